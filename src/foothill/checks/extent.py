@@ -1,0 +1,37 @@
+"""Sets of bytes, described by strides so that their cost does not follow their size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+
+@dataclass(frozen=True, slots=True)
+class Extent:
+    """Runs of `run` bytes that begin at `start` plus any combination of steps along `axes`."""
+
+    start: int
+    run: int
+    axes: tuple[tuple[int, int], ...] = ()  # (count, stride in bytes), by rising stride
+
+    @classmethod
+    def strided(cls, first: int, item_bytes: int, shape: Sequence[int], stride_bytes: Sequence[int]) -> Self:
+        """The bytes of a strided view, with every axis merged that can be."""
+        if 0 in shape:
+            return cls(first, 0)
+        pairs = [(count, stride) for count, stride in zip(shape, stride_bytes, strict=True) if count > 1]
+        start = first + sum((count - 1) * stride for count, stride in pairs if stride < 0)
+        run = item_bytes
+        axes: list[tuple[int, int]] = []
+        for stride, count in sorted((abs(stride), count) for count, stride in pairs):
+            if not axes and stride <= run:
+                run += (count - 1) * stride
+            elif axes and stride == axes[-1][0] * axes[-1][1]:
+                axes[-1] = (axes[-1][0] * count, axes[-1][1])
+            else:
+                axes.append((count, stride))
+        return cls(start, run, tuple(axes))
+
+    @property
+    def end(self) -> int:
+        """The address after the last byte."""
+        return self.start + self.run + sum((count - 1) * stride for count, stride in self.axes)

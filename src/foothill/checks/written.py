@@ -1,0 +1,91 @@
+"""Which bytes of memory have been written: one bit each, shared with the engine."""
+
+from foothill.checks.extent import Extent
+
+_CHUNK_BYTES = 8 << 20  # of memory, looked at in one step
+_ONES = b"\xff" * (_CHUNK_BYTES // 8 + 1)
+_ZEROS = bytes(len(_ONES))
+
+
+class WrittenBits:
+    def __init__(self, bits: memoryview, base: int) -> None:
+        """Bit `n % 8` of `bits[n // 8]` stands for the byte at `base + n`."""
+        self._bits = bits
+        self._base = base
+
+    def mark(self, extent: Extent) -> None:
+        if not extent.axes:
+            self._fill(extent.start, extent.end)
+        elif self._first_unwritten(extent.start, extent.end) is not None:
+            self._store(extent.start, extent.end, self._load(extent.start, extent.end) | _mask(extent))
+
+    def first_unwritten(self, extent: Extent) -> int | None:
+        """The lowest address of `extent` that was never written."""
+        first = self._first_unwritten(extent.start, extent.end)
+        if first is None or not extent.axes:
+            return first
+        missing = _mask(extent) & ~self._load(extent.start, extent.end)
+        return extent.start + _lowest_bit(missing) if missing else None
+
+    def any_written(self, start: int, end: int) -> bool:
+        return any(not self._uniform(low, high, _ZEROS) and self._load(low, high) for low, high in _chunks(start, end))
+
+    def copy(self, destination: int, source: int, size: int) -> None:
+        """Carries the state of bytes along with a copy of them."""
+        if self._first_unwritten(source, source + size) is None:
+            self._fill(destination, destination + size)
+        else:
+            self._store(destination, destination + size, self._load(source, source + size))
+
+    def _first_unwritten(self, start: int, end: int) -> int | None:
+        for low, high in _chunks(start, end):
+            if not self._uniform(low, high, _ONES):
+                missing = ~self._load(low, high) & ((1 << (high - low)) - 1)
+                if missing:
+                    return low + _lowest_bit(missing)
+        return None
+
+    def _covering(self, start: int, end: int) -> slice:
+        return slice((start - self._base) // 8, (end - self._base + 7) // 8)
+
+    def _uniform(self, start: int, end: int, pattern: bytes) -> bool:
+        """A quick test that also looks at the neighbours which share the first and last byte of bits."""
+        return pattern.startswith(self._bits[self._covering(start, end)])
+
+    def _load(self, start: int, end: int) -> int:
+        word = int.from_bytes(self._bits[self._covering(start, end)], "little")
+        return word >> (start - self._base) % 8 & ((1 << (end - start)) - 1)
+
+    def _store(self, start: int, end: int, value: int) -> None:
+        covering, shift = self._covering(start, end), (start - self._base) % 8
+        kept = int.from_bytes(self._bits[covering], "little") & ~(((1 << (end - start)) - 1) << shift)
+        self._bits[covering] = (kept | value << shift).to_bytes(covering.stop - covering.start, "little")
+
+    def _fill(self, start: int, end: int) -> None:
+        inner_start = min(end, start + (self._base - start) % 8)
+        inner_end = max(inner_start, end - (end - self._base) % 8)
+        for low, high in (start, inner_start), (inner_end, end):
+            if low < high:
+                self._store(low, high, (1 << (high - low)) - 1)
+        for low, high in _chunks(inner_start, inner_end):
+            self._bits[self._covering(low, high)] = memoryview(_ONES)[: (high - low) // 8]
+
+
+def _chunks(start: int, end: int) -> list[tuple[int, int]]:
+    return [(low, min(end, low + _CHUNK_BYTES)) for low in range(start, end, _CHUNK_BYTES)]
+
+
+def _lowest_bit(value: int) -> int:
+    return (value & -value).bit_length() - 1
+
+
+def _mask(extent: Extent) -> int:
+    """A number whose bit `n` is set if the byte at `extent.start + n` belongs to the extent."""
+    mask = (1 << extent.run) - 1
+    for count, stride in extent.axes:
+        copies = 1
+        while copies < count:  # doubling keeps the number of big operations logarithmic
+            more = min(copies, count - copies)
+            mask |= mask << more * stride
+            copies += more
+    return mask

@@ -1,0 +1,42 @@
+"""A finding is a value: checks make it, and renderers show it last."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from foothill.findings.location import Location
+from foothill.findings.rules import Level, Rule
+from foothill.findings.site import Site, locate
+
+
+@dataclass(frozen=True)
+class Label:
+    """One party to a finding: where it is, and what it does there."""
+
+    location: Location
+    text: str = ""
+
+    @classmethod
+    def at(cls, site: Site, text: str = "") -> Self:
+        return cls(locate(site), text)
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: Rule
+    title: str
+    primary: Label
+    related: tuple[Label, ...] = ()  # shown with their source
+    mentions: tuple[Label, ...] = ()  # shown by position alone: "launched at scale.asc:48"
+    notes: tuple[str, ...] = ()
+    scope: str = ""  # "kernel Scale, core 0 and 39 more"
+    help: str = ""
+    lenient: bool = False  # a warning, whatever the rule's level
+    count: int = 1
+
+    @property
+    def level(self) -> Level:
+        return Level.WARNING if self.lenient else self.rule.level
+
+    @property
+    def fix(self) -> str:
+        return self.help or self.rule.help

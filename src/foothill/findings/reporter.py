@@ -1,0 +1,67 @@
+"""Collects findings as they happen: folds repeats, prints the first of each, and keeps a journal.
+
+The journal lets `foothill run` write its summary and SARIF file even if the card was killed.
+"""
+
+import contextlib
+import os
+import pickle
+from collections.abc import Hashable
+from dataclasses import replace
+from pathlib import Path
+
+from foothill.findings.finding import Finding
+
+
+class Reporter:
+    """Reports to one file descriptor. Callers serialize their calls."""
+
+    def __init__(self, output_fd: int, journal: Path | None = None) -> None:
+        self._output_fd = output_fd
+        self._journal = journal
+        self._indices: dict[Hashable, int] = {}
+        self._counts: list[int] = []
+
+    def report(self, finding: Finding) -> None:
+        index = self._indices.setdefault(_identity(finding), len(self._counts))
+        if index < len(self._counts):
+            self._counts[index] += finding.count
+            return
+        self._counts.append(finding.count)
+        self._record(finding)
+        from foothill.findings import terminal  # Rich is slow to import, and most runs are clean
+
+        self.say(terminal.render(finding, color=terminal.wants_color(self._output_fd)))
+
+    def say(self, text: str) -> None:
+        data = f"{text}\n".encode(errors="replace")
+        with contextlib.suppress(OSError):  # the reader may be gone; the journal still has the finding
+            while data:
+                data = data[os.write(self._output_fd, data) :]
+
+    def close(self) -> None:
+        self._record(self._counts)
+
+    def _record(self, entry: Finding | list[int]) -> None:
+        if self._journal is not None:
+            with self._journal.open("ab") as journal:
+                pickle.dump(entry, journal)
+
+
+def _identity(finding: Finding) -> Hashable:
+    """Findings of one rule between the same lines are repeats. With no line to go by, the title decides."""
+    places = [label.location for label in (finding.primary, *finding.related)]
+    title = "" if finding.primary.location.line else finding.title
+    return finding.rule.id, finding.level, title, *places
+
+
+def read_journal(path: Path) -> list[Finding]:
+    findings: list[Finding] = []
+    with contextlib.suppress(FileNotFoundError, EOFError, pickle.UnpicklingError), path.open("rb") as journal:
+        while True:
+            entry = pickle.load(journal)
+            if isinstance(entry, Finding):
+                findings.append(entry)
+            else:
+                findings = [replace(each, count=count) for each, count in zip(findings, entry, strict=True)]
+    return findings
