@@ -1,0 +1,138 @@
+// A core's life: it starts, runs its blocks, gives way to other cores, and ends or is stopped.
+#include "core.h"
+
+#include <alloca.h>
+
+#include <cstring>
+#include <utility>
+
+namespace foothill::engine {
+namespace {
+
+constexpr uint64_t kMaxPrintedBytes = 1 << 20;  // of one core in one launch
+
+}  // namespace
+
+__thread Core* Core::current_ = nullptr;
+
+Core::Core(const Chip& chip) : chip_(chip) {
+  uint64_t pages = map_pages(kMemoryCount * kLocalSpacing);
+  for (int memory = 1; memory < kMemoryCount; ++memory) bases_[memory] = pages + memory * kLocalSpacing;
+}
+
+void Core::assign(Launch& launch, const Assignment& assignment) {
+  launch_ = &launch, assignment_ = assignment;
+  done_ = faulted = crashed = false;
+  problems.clear(), touched[0].clear(), touched[1].clear(), output.clear(), saved_block_locals_.clear();
+  recent_ = nullptr, global_reads_ = 0, printed_bytes_ = 0;
+}
+
+void Core::resume() {
+  if (saved_block_locals_.empty()) {
+    block_locals_ = assignment_.image->block_locals();
+    fiber_.prepare(run_blocks);
+  }
+  auto* locals = reinterpret_cast<char*>(block_locals_.start);
+  saved_block_locals_.copy(locals, saved_block_locals_.size());
+  current_ = this;
+  fiber_.resume();
+  current_ = nullptr;
+  saved_block_locals_.assign(locals, block_locals_.end - block_locals_.start);
+  if (crashed) {
+    bool overflow = fiber_.stack().contains({crash_.address, crash_.address});
+    report("crash", {crash_.pc}, {{"signal_number", crash_.signal}, {"stack_overflow", overflow}});
+  }
+}
+
+void Core::run_blocks() {
+  Core& core = *current_;
+  const std::string& given = core.launch_->arguments;
+  // On the stack, the kernel reads its arguments without troubling the engine.
+  auto* arguments = reinterpret_cast<char*>(round_up(reinterpret_cast<uint64_t>(alloca(given.size() + 64)), 64));
+  given.copy(arguments, given.size());
+  const Assignment& assignment = core.assignment_;
+  for (core.block_ = assignment.first_block; core.block_ < core.launch_->block_count;
+       core.block_ += assignment.block_step) {
+    core.begin_block();
+    assignment.kernel->entry(arguments);
+    core.queues.consume_free_flags({});
+    core.flags.finish();
+  }
+  core.done_ = true;
+}
+
+// A card leaves the last kernel's data behind. Zeros keep a run's results from depending on the ones before.
+void Core::begin_block() {
+  for (int memory = 1; memory < kMemoryCount; ++memory) {
+    std::memset(reinterpret_cast<void*>(bases_[memory]), 0, std::exchange(dirty_bytes_[memory], 0));
+  }
+  ordering.reset(launch_->automatic_sync && !on_cube());
+  flags.clear();
+  queues.clear();
+  const std::string& initial = assignment_.image->initial_block_locals();
+  initial.copy(reinterpret_cast<char*>(block_locals_.start), initial.size());
+  assignment_.image->exports().begin_block(block_, launch_->block_count);
+}
+
+void Core::let_others_run() {
+  fiber_.suspend();
+  if (launch_->faulted) {  // this core may be polling for the one that died
+    done_ = true;
+    fiber_.abandon();
+  }
+}
+
+bool Core::has(Pipe pipe) const {
+  bool cube_only = pipe == Pipe::M || pipe == Pipe::MTE1 || pipe == Pipe::FIX;
+  return pipe < Pipe::ALL && (on_cube() ? pipe != Pipe::V : !cube_only);
+}
+
+bool Core::has(Memory memory) const { return memory == Memory::GM || (memory == Memory::UB) != on_cube(); }
+
+int64_t Core::read_register(abi::Register which) const {
+  int64_t ratio = on_cube() ? 1 : assignment_.kernel->vector_cores;
+  switch (which) {
+    case abi::Register::kBlockIndex: return block_ * ratio + assignment_.sub_block;
+    case abi::Register::kBlockCount: return launch_->block_count;
+    case abi::Register::kSubBlockIndex: return assignment_.sub_block;
+    case abi::Register::kSubBlockCount:
+    case abi::Register::kTaskRatio: break;
+  }
+  return ratio;
+}
+
+void Core::report(const char* kind, Origin origin, Facts facts, Origin other) {
+  problems.add(kind, origin, other, facts, read_register(abi::Register::kBlockIndex));
+}
+
+void Core::fail(const char* kind, Origin origin, Facts facts, Origin other) {
+  report(kind, origin, facts, other);
+  stop();
+}
+
+void Core::stop() {
+  done_ = faulted = true;
+  launch_->faulted = true;
+  fiber_.abandon();
+}
+
+void Core::crash(int signal, const void* pc, uint64_t address) {
+  crashed = true, crash_ = {signal, pc, address};
+  stop();
+}
+
+void Core::require_range(Origin origin, const char* field, int64_t value, int64_t least, int64_t most) {
+  if (value < least || value > most) {
+    fail("out_of_range", origin, {{"field", field}, {"value", value}, {"least", least}, {"most", most}});
+  }
+}
+
+void Core::print(const std::string& text) {
+  if (printed_bytes_ > kMaxPrintedBytes) return;
+  int64_t block = read_register(abi::Register::kBlockIndex);
+  if (output.empty() || output.back().first != block) output.emplace_back(block, "");
+  printed_bytes_ += text.size();
+  output.back().second += printed_bytes_ > kMaxPrintedBytes ? "[this core's output is cut off at 1 MiB]\n" : text;
+}
+
+}  // namespace foothill::engine

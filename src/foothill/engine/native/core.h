@@ -1,0 +1,144 @@
+// One AI core: its memories, its pipes, and the blocks of a launch that it runs.
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "device_memory.h"
+#include "fiber.h"
+#include "flags.h"
+#include "image.h"
+#include "ordering.h"
+#include "problems.h"
+#include "queues.h"
+
+namespace foothill::engine {
+
+constexpr uint64_t kBlockBytes = 32;
+constexpr uint64_t kLocalSpacing = 1 << 24;  // between a core's memories, so that a stray pointer has an owner
+constexpr int kMemoryCount = static_cast<int>(Memory::MAX);
+
+constexpr uint64_t round_up(uint64_t value, uint64_t multiple) { return (value + multiple - 1) / multiple * multiple; }
+
+struct Chip {
+  uint64_t local_bytes[kMemoryCount];
+};
+
+// What all cores of a launch share.
+struct Launch {
+  const DeviceMemory& memory;
+  uint64_t owner;
+  std::string arguments;
+  int64_t block_count;
+  bool automatic_sync;
+  std::atomic<bool> faulted{false};
+};
+
+// One core's share of a launch: the blocks `first_block`, `first_block + block_step`, and so on.
+struct Assignment {
+  const LoadedImage* image;
+  const abi::Kernel* kernel;
+  bool on_cube;
+  int64_t first_block, block_step, sub_block;
+};
+
+// The bytes that an instruction reads or writes through one operand, as offsets from the operand's address.
+class Spans {
+ public:
+  void clear() { ranges_.clear(); }
+  void add(uint64_t offset, uint64_t bytes) {
+    if (!ranges_.empty() && ranges_.back().end == offset) {
+      ranges_.back().end += bytes;
+    } else {
+      ranges_.push_back({offset, offset + bytes});
+    }
+  }
+  const std::vector<Range>& ranges() const { return ranges_; }
+
+ private:
+  std::vector<Range> ranges_;
+};
+
+class Core {
+ public:
+  explicit Core(const Chip& chip);
+
+  static Core* current() { return current_; }
+
+  // Called by the thread that owns the core: `resume` runs it until it ends or lets others run.
+  void assign(Launch& launch, const Assignment& assignment);
+  void resume();
+  bool done() const { return done_; }
+
+  // The rest is called on the core's own stack.
+  bool on_cube() const { return assignment_.on_cube; }
+  bool on_stack(uint64_t address) const { return fiber_.stack().contains({address, address + 1}); }
+  bool has(Pipe pipe) const;
+  bool has(Memory memory) const;
+  uint64_t capacity(Memory memory) const { return chip_.local_bytes[static_cast<int>(memory)]; }
+  uint64_t local_base(Memory memory) const { return memory < Memory::MAX ? bases_[static_cast<int>(memory)] : 0; }
+  int64_t read_register(abi::Register which) const;
+
+  // Declares what the current instruction of `pipe` does with an operand, and checks that. Returns its address.
+  char* access(Origin origin, Pipe pipe, const abi::Operand& operand, const Spans& spans, bool writes);
+  char* access_scalar(Origin origin, const abi::Operand& operand, uint64_t size, uint64_t alignment, bool writes);
+  void access_raw(const void* pc, uint64_t address, uint64_t size, uint64_t alignment, bool writes);
+
+  void report(const char* kind, Origin origin, Facts facts, Origin other = {});
+  // For what a card answers with a fault or a hang: reports it, and stops the core.
+  [[noreturn]] void fail(const char* kind, Origin origin, Facts facts, Origin other = {});
+  [[noreturn]] void stop();
+  [[noreturn]] void crash(int signal, const void* pc, uint64_t address);  // from a signal handler
+  void require_range(Origin origin, const char* field, int64_t value, int64_t least, int64_t most);
+
+  void print(const std::string& text);
+
+  Ordering ordering;
+  Flags flags{*this};
+  Queues queues{*this};
+  Spans spans[3];  // for the current instruction's operands
+
+  // The results of the launch.
+  Problems problems;
+  RangeMap<bool> touched[2];                            // the global memory that was read, and written
+  std::vector<std::pair<int64_t, std::string>> output;  // by block
+  bool faulted = false, crashed = false;
+  const Assignment& assignment() const { return assignment_; }
+
+ private:
+  static void run_blocks();
+  void begin_block();
+  void let_others_run();
+  void check_alignment(Origin origin, const abi::Operand& operand, uint64_t alignment);
+  void check_global(Origin origin, Range hull, bool writes);
+  void check_local(Origin origin, const abi::Operand& operand, Range hull, bool writes);
+  void record(Origin origin, Pipe pipe, Memory memory, Range range, bool writes);
+
+  static __attribute__((tls_model("initial-exec"))) __thread Core* current_;
+
+  const Chip& chip_;
+  Fiber fiber_;
+  uint64_t bases_[kMemoryCount] = {}, dirty_bytes_[kMemoryCount] = {};
+  Launch* launch_ = nullptr;
+  Assignment assignment_{};
+  int64_t block_ = 0;
+  bool done_ = true;
+  Range block_locals_{};
+  std::string saved_block_locals_;
+  const Allocation* recent_ = nullptr;
+  uint32_t global_reads_ = 0;
+  uint64_t printed_bytes_ = 0;
+  struct {
+    int signal;
+    const void* pc;
+    uint64_t address;
+  } crash_{};
+};
+
+// The instructions.
+void copy(Core& core, Origin origin, const abi::Copy& instruction);
+void vector(Core& core, Origin origin, const abi::Vector& instruction);
+void print(Core& core, Origin origin, const char* format, const abi::Printed* arguments, uint32_t count);
+
+}  // namespace foothill::engine

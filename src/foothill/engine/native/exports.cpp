@@ -1,0 +1,120 @@
+// The engine as engine/worker.py sees it.
+#include <algorithm>
+#include <deque>
+#include <stdexcept>
+#include <tuple>
+
+#include "crew.h"
+
+namespace foothill::engine {
+namespace {
+
+struct Bytes {
+  const void* data;
+  uint64_t size;
+};
+
+// Valid until the next launch.
+struct Outcome {
+  Bytes summary;  // JSON
+  Bytes output;
+  Bytes touched[2];  // the ranges of global memory that were read, and written
+};
+
+Chip chip;
+DeviceMemory memory;
+std::map<std::string, LoadedImage> images;
+std::deque<Core> cores;
+
+// The cores of one kind, for a launch that has `groups` blocks in flight at a time.
+void assign(std::vector<Core*>& crew, Launch& launch, const char* path, const char* signature, bool on_cube,
+            int64_t groups) {
+  const LoadedImage& image = images.try_emplace(path, path).first->second;
+  auto found = std::find_if(image.exports().kernels_begin, image.exports().kernels_end,
+                            [=](const abi::Kernel* kernel) { return std::strcmp(kernel->signature, signature) == 0; });
+  if (found == image.exports().kernels_end) throw std::runtime_error("the kernel is not in its image");
+  int64_t per_block = on_cube ? (*found)->cube_cores : (*found)->vector_cores;
+  for (int64_t index = 0; index < groups * per_block; ++index) {
+    if (crew.size() == cores.size()) cores.emplace_back(chip);
+    crew.push_back(&cores[crew.size()]);
+    crew.back()->assign(launch, {&image, *found, on_cube, index / per_block, groups, index % per_block});
+  }
+}
+
+std::string summary_of(const std::vector<Core*>& crew) {
+  std::string problems;
+  bool faulted[2] = {}, crashed = false;
+  for (const Core* core : crew) {
+    core->problems.write(problems, core->assignment().image->base(), core->on_cube());
+    faulted[core->on_cube()] |= core->faulted;
+    crashed |= core->crashed;
+  }
+  if (!problems.empty()) problems.pop_back();
+  return "{\"problems\":[" + problems + "],\"vector_fault\":" + std::to_string(faulted[0]) +
+         ",\"cube_fault\":" + std::to_string(faulted[1]) + ",\"crashed\":" + std::to_string(crashed) + '}';
+}
+
+std::string output_of(const std::vector<Core*>& crew) {
+  std::map<std::pair<bool, int64_t>, const std::string*> by_block;
+  for (const Core* core : crew) {
+    for (const auto& [block, text] : core->output) by_block[{!core->on_cube(), block}] = &text;
+  }
+  std::string output;
+  for (const auto& entry : by_block) output += *entry.second;
+  return output;
+}
+
+std::vector<Range> touched_by(const std::vector<Core*>& crew, bool writes) {
+  RangeMap<bool> all;
+  for (const Core* core : crew)
+    core->touched[writes].for_each(kEverything, [&](Range range, bool) { all.assign(range, true); });
+  std::vector<Range> ranges;
+  all.for_each(kEverything, [&](Range range, bool) { ranges.push_back(range); });
+  return ranges;
+}
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+void foothill_configure(const Chip* description, uint64_t memory_base, uint8_t* written_bits) {
+  chip = *description;
+  memory.base = memory_base, memory.written_bits = written_bits;
+}
+
+// A capacity of 0 removes the allocation.
+void foothill_set_allocation(uint64_t address, uint64_t size, uint64_t capacity, uint64_t owner) {
+  memory.allocations[address] = {{address, address + size}, {address, address + capacity}, owner};
+  if (capacity == 0) memory.allocations.erase(address);
+}
+
+// An image's path is null if the kernel has no cores of that kind.
+const Outcome* foothill_launch(const char* cube_image, const char* vector_image, const char* signature,
+                               const char* arguments, uint64_t argument_bytes, uint64_t owner, uint64_t block_count,
+                               uint64_t groups, uint64_t automatic_sync, uint64_t thread_count) {
+  static std::string summary, output;
+  static std::vector<Range> touched[2];
+  static Outcome outcome;
+  Launch launch{memory, owner, {arguments, argument_bytes}, static_cast<int64_t>(block_count), automatic_sync != 0};
+  std::vector<Core*> crew;
+  try {
+    if (cube_image != nullptr) assign(crew, launch, cube_image, signature, true, groups);
+    if (vector_image != nullptr) assign(crew, launch, vector_image, signature, false, groups);
+  } catch (const std::exception& error) {
+    summary = error.what();
+    return &(outcome = {{nullptr, 0}, {summary.data(), summary.size()}, {}});  // no summary, and the reason as output
+  }
+  run_cores(crew, thread_count);
+  summary = summary_of(crew), output = output_of(crew);
+  outcome = {{summary.data(), summary.size()}, {output.data(), output.size()}, {}};
+  for (bool writes : {false, true}) {
+    touched[writes] = touched_by(crew, writes);
+    outcome.touched[writes] = {touched[writes].data(), touched[writes].size() * sizeof(Range)};
+  }
+  return &outcome;
+}
+}
+#pragma GCC visibility pop
+
+}  // namespace foothill::engine

@@ -1,0 +1,49 @@
+#include "image.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <stdexcept>
+
+namespace foothill::engine {
+
+LoadedImage::LoadedImage(const char* path) : handle_(dlopen(path, RTLD_NOW | RTLD_LOCAL)) {
+  exports_ = handle_ != nullptr ? static_cast<const abi::Image*>(dlsym(handle_, "foothill_image")) : nullptr;
+  if (exports_ == nullptr) throw std::runtime_error(dlerror());
+  if (exports_->engine_size > sizeof(abi::Engine)) throw std::runtime_error("a newer Foothill built it");
+  exports_->bind(&engine_table());
+
+  link_map* map = nullptr;
+  dlinfo(handle_, RTLD_DI_LINKMAP, &map);
+  base_ = map->l_addr;
+  const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(base_);
+  const auto* programs = reinterpret_cast<const ElfW(Phdr)*>(base_ + header->e_phoff);
+  for (const ElfW(Phdr)* program = programs; program != programs + header->e_phnum; ++program) {
+    uint64_t start = base_ + program->p_vaddr;
+    if (program->p_type == PT_LOAD) {
+      segments_.push_back({{start, start + program->p_memsz}, (program->p_flags & PF_W) != 0});
+    } else if (program->p_type == PT_TLS) {
+      initial_block_locals_.assign(reinterpret_cast<const char*>(start), program->p_filesz);
+      initial_block_locals_.resize(program->p_memsz);
+    }
+  }
+}
+
+bool LoadedImage::holds(Range range, bool writes) const {
+  return std::any_of(segments_.begin(), segments_.end(), [&](const Segment& segment) {
+    return segment.range.contains(range) && (segment.writable || !writes);
+  });
+}
+
+Range LoadedImage::block_locals() const {
+  void* data = nullptr;
+  dlinfo(handle_, RTLD_DI_TLS_DATA, &data);
+  if (data == nullptr) {  // a thread gets its copy on first use
+    exports_->begin_block(0, 0);
+    dlinfo(handle_, RTLD_DI_TLS_DATA, &data);
+  }
+  auto start = reinterpret_cast<uint64_t>(data);
+  return {start, start + initial_block_locals_.size()};
+}
+
+}  // namespace foothill::engine

@@ -1,0 +1,126 @@
+"""The card's side of its workers. Each running kernel has one, so that streams overlap."""
+
+import contextlib
+import json
+import pickle
+import signal
+import subprocess
+from array import array
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from foothill import cache, system
+from foothill.chips import Chip
+from foothill.engine.hardware import Memory
+from foothill.engine.problem import Problem, fold
+from foothill.engine.worker import Job, Report
+
+MAX_WORKERS = 16
+
+
+@dataclass(frozen=True)
+class Outcome:
+    problems: list[Problem] = field(default_factory=list)
+    output: bytes = b""
+    read: list[tuple[int, int]] = field(default_factory=list)  # ranges of global memory
+    written: list[tuple[int, int]] = field(default_factory=list)
+    cube_fault: bool = False
+    vector_fault: bool = False
+    failure: str = ""  # why the worker could not run the kernel to an end
+
+
+class Worker:
+    def __init__(self, command: list[str], memory_fd: int, allocations: dict[int, tuple[int, int, int]]) -> None:
+        self.changes = dict(allocations)  # that the worker has yet to hear of
+        self.usable = True
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pass_fds=[memory_fd])
+
+    def prepare(self, job: Job) -> bytes:
+        message = pickle.dumps((self.changes, job))
+        self.changes.clear()
+        return message
+
+    def run(self, message: bytes) -> Outcome:
+        """Blocks until the kernel ends. It touches no shared state."""
+        assert self._process.stdin and self._process.stdout
+        try:
+            self._process.stdin.write(message)
+            self._process.stdin.flush()
+            report: Report = pickle.load(self._process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.kill()
+            status = self._process.wait()
+            cause = signal.strsignal(-status) if status < 0 else f"status {status}"
+            return Outcome(failure=f"the process that ran it ended ({cause})")
+        if not report.summary:
+            return Outcome(failure=f"its image cannot be loaded: {report.output.decode(errors='replace')}")
+        summary = json.loads(report.summary.decode(errors="replace"))
+        self.usable &= not summary["crashed"]  # the kernel may have damaged the engine
+        ranges = (_pairs(report.read), _pairs(report.written))
+        return Outcome(
+            fold(summary["problems"]), report.output, *ranges, summary["cube_fault"], summary["vector_fault"]
+        )
+
+    def kill(self) -> None:
+        self.usable = False
+        self._process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        with contextlib.suppress(OSError), self._process:
+            pass
+
+
+def _pairs(data: bytes) -> list[tuple[int, int]]:
+    addresses = array("Q", data)
+    return list(zip(addresses[::2], addresses[1::2], strict=True))
+
+
+class WorkerPool:
+    def __init__(self, chip: Chip, library: Path, memory_fd: int, scratch: Path) -> None:
+        sizes = [str(chip.local_kib.get(memory.name, 0) * 1024) for memory in Memory if memory is not Memory.MAX]
+        self._command = [*system.python_command("foothill.engine.worker"), str(library), str(memory_fd), *sizes]
+        self._memory_fd = memory_fd
+        self._scratch = scratch
+        self._allocations: dict[int, tuple[int, int, int]] = {}
+        self._workers: list[Worker] = []
+        self._idle: list[Worker] = []
+
+    @property
+    def available(self) -> bool:
+        return bool(self._idle) or len(self._workers) < MAX_WORKERS
+
+    def take(self) -> Worker:
+        if self._idle:
+            return self._idle.pop()
+        self._workers.append(Worker(self._command, self._memory_fd, self._allocations))
+        return self._workers[-1]
+
+    def give_back(self, worker: Worker) -> None:
+        if worker.usable:
+            self._idle.append(worker)
+        else:
+            self._workers.remove(worker)
+            worker.close()
+
+    def install(self, image: bytes) -> Path:
+        """Puts an image where the workers can load it, and its debug information can be read."""
+        path = self._scratch / f"{cache.digest(image)}.so"
+        if not path.exists():
+            path.write_bytes(image)
+        return path
+
+    def mapped(self, address: int, size: int, capacity: int, owner: int) -> None:
+        self._allocations[address] = size, capacity, owner
+        for worker in self._workers:
+            worker.changes[address] = size, capacity, owner
+
+    def unmapped(self, address: int) -> None:
+        self.mapped(address, 0, 0, 0)
+        del self._allocations[address]
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.kill()
+        for worker in self._idle:
+            worker.close()

@@ -1,0 +1,73 @@
+"""The worker process: it loads the native engine and runs one launch at a time.
+
+Kernels are users' native code. Running them here keeps a wild one from damaging the card.
+"""
+
+import ctypes
+import os
+import pickle
+import resource
+import select
+import sys
+import threading
+from typing import NamedTuple
+
+from foothill import address_space, system
+
+_MAX_THREADS = 16
+
+
+class Job(NamedTuple):
+    cube_image: bytes | None  # a path
+    vector_image: bytes | None
+    signature: bytes
+    arguments: bytes
+    owner: int
+    block_count: int
+    groups: int  # how many blocks the chip runs at a time
+    automatic_sync: bool
+
+
+class Report(NamedTuple):
+    summary: bytes  # JSON; empty if the job could not start, and then `output` says why
+    output: bytes
+    read: bytes  # pairs of 64-bit addresses
+    written: bytes
+
+
+class _Bytes(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_void_p), ("size", ctypes.c_uint64))
+
+
+def main() -> None:
+    library, memory_fd, *local_bytes = sys.argv[1:]
+    jobs, reports = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    threading.Thread(target=_end_with_card, daemon=True).start()
+    system.map_shared(address_space.SHARED.start, len(address_space.SHARED), int(memory_fd))
+
+    engine, word = ctypes.CDLL(library), ctypes.c_uint64
+    engine.foothill_configure.argtypes = [ctypes.c_void_p, word, word]
+    engine.foothill_set_allocation.argtypes = [word] * 4
+    engine.foothill_launch.argtypes = [ctypes.c_char_p] * 4 + [word] * 6
+    engine.foothill_launch.restype = ctypes.POINTER(_Bytes * len(Report._fields))
+    chip = (word * len(local_bytes))(*map(int, local_bytes))
+    engine.foothill_configure(chip, address_space.MEMORY.start, address_space.WRITTEN_BITS.start)
+    threads = min(_MAX_THREADS, len(os.sched_getaffinity(0)))
+
+    while jobs.peek(1):
+        changes, job = pickle.load(jobs)
+        for address, allocation in changes.items():
+            engine.foothill_set_allocation(address, *allocation)
+        outcome = engine.foothill_launch(*job[:4], len(job.arguments), *job[4:], threads).contents
+        pickle.dump(Report(*(ctypes.string_at(part.data, part.size) for part in outcome)), reports)
+        reports.flush()
+
+
+def _end_with_card() -> None:
+    """The main thread may be inside a kernel that never returns."""
+    hang_up = select.poll()
+    hang_up.register(0, 0)
+    hang_up.poll()
+    os._exit(0)
