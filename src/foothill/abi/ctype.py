@@ -1,0 +1,196 @@
+"""C types: how each is spelled, laid out, and turned into a Python value and back."""
+
+from __future__ import annotations
+
+import struct
+import types
+import typing
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Annotated, Any, Generic, TypeVar
+
+from foothill.errors import AclError
+from foothill.runtime.process import Thread
+from foothill.runtime.resource import Resource
+from foothill.status import Status
+
+T = TypeVar("T")
+
+MAX_STRING_BYTES = 1 << 16
+_PAGE_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Argument:
+    """The value being decoded: whose it is, its name, and the status for a null that is not allowed."""
+
+    thread: Thread
+    name: str
+    null_status: Status
+
+
+@dataclass(frozen=True)
+class CType:
+    spelling: str
+    format: str  # for the struct module
+    nullable: bool = False
+
+    @property
+    def size(self) -> int:
+        return struct.calcsize(self.format)
+
+    @property
+    def alignment(self) -> int:
+        return self.size
+
+    def declare(self, name: str) -> str:
+        return f"{self.spelling} {name}"
+
+    def decode(self, raw: Any, argument: Argument) -> Any:
+        return raw
+
+    def encode(self, value: Any) -> Any:
+        return value
+
+    def load(self, data: bytes, argument: Argument) -> Any:
+        return self.decode(struct.unpack(self.format, data)[0], argument)
+
+    def store(self, value: Any) -> bytes:
+        return struct.pack(self.format, self.encode(value))
+
+
+@dataclass(frozen=True)
+class PointerType(CType):
+    """Anything that may be NULL. It is None in Python, if the annotation allows that."""
+
+    format: str = "Q"
+
+    def decode(self, raw: int, argument: Argument) -> Any:
+        if raw:
+            return self.follow(raw, argument)
+        if self.nullable:
+            return None
+        raise AclError(argument.null_status, f"`{argument.name}` is NULL")
+
+    def encode(self, value: Any) -> int:
+        return int(value or 0)
+
+    def follow(self, address: int, argument: Argument) -> Any:
+        return address
+
+
+@dataclass(frozen=True)
+class HandleType(PointerType):
+    kind: type[Resource] = Resource
+
+    def encode(self, value: Resource | None) -> int:
+        return value.handle if value else 0
+
+    def follow(self, address: int, argument: Argument) -> Resource:
+        return argument.thread.find(address, self.kind, argument.name)
+
+
+@dataclass(frozen=True)
+class StringType(PointerType):
+    per_thread: bool = False  # as a result: valid until the thread's next such call, not for ever
+
+    def follow(self, address: int, argument: Argument) -> str:
+        data = b""
+        while len(data) < MAX_STRING_BYTES:  # page by page, since the next one may not exist
+            at = address + len(data)
+            data += argument.thread.process.host.read(at, _PAGE_BYTES - at % _PAGE_BYTES)
+            if (end := data.find(0)) >= 0:
+                return data[:end].decode(errors="surrogateescape")
+        raise AclError(Status.INVALID_PARAM, f"`{argument.name}` is longer than {MAX_STRING_BYTES} bytes")
+
+
+@dataclass(frozen=True)
+class EnumType(CType):
+    members: type[IntEnum] = IntEnum
+    invalid: Status | None = None  # the status for a value without a name; None lets it through
+
+    def decode(self, raw: int, argument: Argument) -> int:
+        try:
+            return self.members(raw)
+        except ValueError:
+            if self.invalid is None:
+                return raw
+            raise AclError(self.invalid, f"`{argument.name}` is {raw}, which is no {self.spelling}") from None
+
+
+@dataclass(frozen=True)
+class ReferenceType(PointerType):
+    target: CType = CType("char", "c")
+
+    def follow(self, address: int, argument: Argument) -> Ref[Any]:
+        return Ref(self.target, address, argument)
+
+
+class Ref(Generic[T]):
+    """A pointer to one or more values in the caller's memory."""
+
+    def __init__(self, target: CType, address: int, argument: Argument) -> None:
+        self.address = address
+        self._target = target
+        self._argument = argument
+
+    def get(self) -> T:
+        return self.take(1)[0]
+
+    def take(self, count: int) -> list[T]:
+        size = self._target.size
+        data = self._argument.thread.process.host.read(self.address, count * size)
+        return [self._target.load(data[at : at + size], self._argument) for at in range(0, len(data), size)]
+
+    def set(self, value: T) -> None:
+        self.put([value])
+
+    def put(self, values: Sequence[T]) -> None:
+        self._argument.thread.process.host.write(self.address, b"".join(map(self._target.store, values)))
+
+
+def _const(ctype: CType) -> CType:
+    return replace(ctype, spelling=f"const {ctype.spelling}")
+
+
+Const = Annotated[T, _const]
+In = Annotated[Ref[T], _const]  # const T*
+Out = Ref  # T*
+
+I8 = Annotated[int, CType("int8_t", "b")]
+U8 = Annotated[int, CType("uint8_t", "B")]
+U16 = Annotated[int, CType("uint16_t", "H")]
+I32 = Annotated[int, CType("int32_t", "i")]
+U32 = Annotated[int, CType("uint32_t", "I")]
+I64 = Annotated[int, CType("int64_t", "q")]
+U64 = Annotated[int, CType("uint64_t", "Q")]
+Size = Annotated[int, CType("size_t", "Q")]
+F32 = Annotated[float, CType("float", "f")]
+Address = Annotated[int, PointerType("void*")]
+ThreadText = Annotated[str, StringType("const char*", per_thread=True)]
+
+_CLASSES: dict[type, CType] = {bool: CType("bool", "?"), str: StringType("const char*")}
+
+
+def register(python_class: type, ctype: CType) -> None:
+    _CLASSES[python_class] = ctype
+
+
+def ctype_of(annotation: Any) -> CType:
+    """The C type that an annotation stands for."""
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (typing.Union, types.UnionType):
+        (inner,) = (each for each in arguments if each is not type(None))
+        return replace(ctype_of(inner), nullable=True)
+    if origin is Annotated:
+        inner, *marks = arguments
+        ctype: CType = marks.pop(0) if isinstance(marks[0], CType) else ctype_of(inner)
+        change: Callable[[CType], CType]
+        for change in marks:
+            ctype = change(ctype)
+        return ctype
+    if origin is Ref:
+        target = ctype_of(arguments[0])
+        return ReferenceType(f"{target.spelling}*", target=target)
+    return _CLASSES[annotation]

@@ -1,0 +1,27 @@
+"""Generates the exported functions. Each packs its arguments into words and hands them to the client."""
+
+from collections.abc import Iterable
+
+from foothill.abi.ctype import StringType
+from foothill.abi.function import VOID, Function
+from foothill.abi.structs import StructType
+
+
+def render(functions: Iterable[Function], headers: Iterable[str]) -> str:
+    """A C++ source file. It includes the headers, so the compiler checks each stub against its declaration."""
+    includes = "".join(f'#include "{path}"\n' for path in [*headers, "stub.h"])
+    return f'{includes}\nextern "C" {{\n' + "".join(map(_stub, functions)) + "}\n"
+
+
+def _stub(function: Function) -> str:
+    words = ", ".join(
+        f"foothill::word({'&' * isinstance(ctype, StructType)}{name})" for name, ctype in function.parameters
+    )
+    result = function.result
+    if isinstance(result, StringType):
+        kind = "kThreadText" if result.per_thread else "kStaticText"
+    else:
+        kind = "kStatus" if function.returns_status else "kValue"
+    call = f"foothill::call({function.id}u, foothill::Result::{kind}, {{{words}}})"
+    statement = call if result is VOID else f"return foothill::from_word<{result.spelling}>({call})"
+    return f"FOOTHILL_EXPORT {function.prototype} {{ {statement}; }}\n"

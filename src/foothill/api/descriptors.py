@@ -1,0 +1,98 @@
+"""aclnn's descriptors."""
+
+from foothill.abi.ctype import I64, U64, Address, Const, In
+from foothill.abi.header import Header
+from foothill.api.base import Format
+from foothill.api.headers import status_codes
+from foothill.errors import AclError
+from foothill.operators.datatype import DataType
+from foothill.operators.descriptors import Scalar, Tensor, View, row_major_strides
+from foothill.operators.executor import Executor
+from foothill.runtime.process import Thread
+from foothill.status import Status
+
+_MAX_DIMS = 64  # a limit of ours; operators take far fewer
+_NO_SCALARS = (DataType.DT_UNDEFINED, DataType.STRING, DataType.INT4, DataType.UINT1, DataType.COMPLEX32)
+
+
+def aclnn_header(path: str, includes: list[str], libraries: tuple[str, ...] = ("nnopbase",)) -> Header:
+    null_status = Status.NN_PARAM_NULLPTR
+    return Header(path, includes=includes, libraries=libraries, status_type="aclnnStatus", null_status=null_status)
+
+
+Header("aclnn/opdev/op_errno.h").macros("", {"ACLNN_SUCCESS": 0} | status_codes("NN_"), "{}")
+acl_meta = aclnn_header("aclnn/acl_meta.h", ["<stdlib.h>", "acl/acl_base.h"])
+aclnn_base = aclnn_header("aclnn/aclnn_base.h", ["aclnn/acl_meta.h"])
+
+acl_meta.define("typedef int32_t aclnnStatus;")
+acl_meta.define("#ifdef __cplusplus\nconstexpr aclnnStatus OK = 0;\n#endif")
+acl_meta.handle(Executor, "aclOpExecutor", opaque_struct=True)
+acl_meta.handle(Tensor, "aclTensor", opaque_struct=True)
+acl_meta.handle(Scalar, "aclScalar", opaque_struct=True)
+
+
+def _dims(values: In[I64] | None, count: int, name: str) -> tuple[int, ...]:
+    if count > _MAX_DIMS:
+        raise AclError(Status.NN_PARAM_INVALID, f"`{name}Num` is {count}; Foothill takes at most {_MAX_DIMS}")
+    if count and values is None:
+        raise AclError(Status.NN_PARAM_NULLPTR, f"`{name}` is NULL, although `{name}Num` is {count}")
+    return tuple(values.take(count)) if values else ()
+
+
+@acl_meta.function("aclCreateTensor")
+def create_tensor(
+    thread: Thread,
+    view_dims: In[I64] | None,
+    view_dims_num: U64,
+    data_type: DataType,
+    stride: In[I64] | None,
+    offset: I64,
+    format: Format,
+    storage_dims: In[I64] | None,
+    storage_dims_num: U64,
+    tensor_data: Address | None,
+) -> Tensor:
+    """Strides and the offset count elements. The tensor does not own its data."""
+    shape = _dims(view_dims, view_dims_num, "viewDims")
+    storage_shape = _dims(storage_dims, storage_dims_num, "storageDims")
+    strides = tuple(stride.take(len(shape))) if stride else row_major_strides(shape)
+    return Tensor(thread, View(data_type, shape, strides, offset, storage_shape, format, tensor_data or 0))
+
+
+@acl_meta.function("aclCreateScalar")
+def create_scalar(thread: Thread, value: Address, data_type: DataType) -> Scalar:
+    if not isinstance(data_type, DataType) or data_type in _NO_SCALARS:
+        raise AclError(Status.NN_PARAM_INVALID, f"there are no scalars of type {int(data_type)}")
+    return Scalar(thread, data_type, thread.process.host.read(value, data_type.size_bytes))
+
+
+@acl_meta.function("aclDestroyTensor")
+def destroy_tensor(thread: Thread, tensor: Const[Tensor] | None) -> None:
+    if tensor:
+        tensor.destroy(thread.site)
+
+
+@acl_meta.function("aclDestroyScalar")
+def destroy_scalar(thread: Thread, scalar: Const[Scalar] | None) -> None:
+    if scalar:
+        scalar.destroy(thread.site)
+
+
+@acl_meta.function("aclDestroyAclOpExecutor")
+def destroy_executor(thread: Thread, executor: Executor | None) -> None:
+    if executor is None:
+        raise AclError(Status.NN_INNER_NULLPTR, "`executor` is NULL")
+    executor.destroy(thread.site)
+
+
+acl_meta.not_built("""
+    *aclCreateIntArray *aclCreateFloatArray *aclCreateBoolArray *aclCreateTensorList *aclCreateScalarList
+    aclDestroyIntArray aclDestroyFloatArray aclDestroyBoolArray aclDestroyTensorList aclDestroyScalarList
+    aclGetViewShape aclGetStorageShape aclGetViewStrides aclGetViewOffset aclGetFormat aclGetDataType
+    aclGetIntArraySize aclGetFloatArraySize aclGetBoolArraySize aclGetTensorListSize aclGetScalarListSize
+    aclInitTensor aclSetAclOpExecutorRepeatable AclSetInputTensorAddr AclSetOutputTensorAddr
+    AclSetDynamicInputTensorAddr AclSetDynamicOutputTensorAddr AclSetTensorAddr AclSetDynamicTensorAddr
+    aclSetInputTensorAddr aclSetOutputTensorAddr aclSetDynamicInputTensorAddr aclSetDynamicOutputTensorAddr
+    aclSetTensorAddr aclSetDynamicTensorAddr aclSetRawTensorAddr aclGetRawTensorAddr aclDumpOpTensors
+    aclnnInit aclnnFinalize
+""")

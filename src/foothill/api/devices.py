@@ -1,0 +1,102 @@
+"""Devices and contexts."""
+
+from enum import IntEnum
+
+from foothill.abi.ctype import I32, U32, Out
+from foothill.api.headers import acl_base_rt, acl_rt, seconds
+from foothill.errors import AclError
+from foothill.runtime.context import Context
+from foothill.runtime.process import Thread
+from foothill.runtime.stream import Stream
+from foothill.status import Status
+
+
+@acl_base_rt.function("aclrtGetSocName")
+def get_soc_name(thread: Thread) -> str:
+    return thread.process.machine.chip.name
+
+
+@acl_rt.enum("aclrtRunMode", "ACL_")
+class RunMode(IntEnum):
+    DEVICE = 0
+    HOST = 1
+
+
+@acl_rt.function("aclrtGetRunMode")
+def get_run_mode(thread: Thread, run_mode: Out[RunMode]) -> None:
+    run_mode.set(RunMode.HOST)
+
+
+@acl_rt.function("aclrtGetDeviceCount")
+def get_device_count(thread: Thread, count: Out[U32]) -> None:
+    count.set(len(thread.process.machine.devices))
+
+
+@acl_rt.function("aclrtSetDevice")
+def set_device(thread: Thread, device_id: I32) -> None:
+    thread.process.use(device_id).retain(thread)
+
+
+@acl_rt.function("aclrtGetDevice")
+def get_device(thread: Thread, device_id: Out[I32]) -> None:
+    device_id.set(_probe_context(thread).use.device_id)
+
+
+@acl_rt.function("aclrtResetDevice")
+def reset_device(thread: Thread, device_id: I32) -> None:
+    thread.process.use(device_id).release(thread)
+
+
+@acl_rt.function("aclrtResetDeviceForce")
+def reset_device_force(thread: Thread, device_id: I32) -> None:
+    thread.process.use(device_id).release(thread, force=True)
+
+
+@acl_rt.function("aclrtSynchronizeDevice")
+def synchronize_device(thread: Thread) -> None:
+    thread.context.synchronize(thread)
+
+
+@acl_rt.function("aclrtSynchronizeDeviceWithTimeout")
+def synchronize_device_with_timeout(thread: Thread, timeout: I32) -> None:
+    limit = seconds(timeout)
+    thread.context.synchronize(thread, limit)
+
+
+@acl_rt.function("aclrtCreateContext")
+def create_context(thread: Thread, context: Out[Context], device_id: I32) -> None:
+    created = Context(thread.process.use(device_id), thread.site)
+    thread.choose_context(created)
+    context.set(created)
+
+
+@acl_rt.function("aclrtDestroyContext")
+def destroy_context(thread: Thread, context: Context) -> None:
+    if context is context.use.default_context:
+        message = "this is the device's default context"
+        raise AclError(Status.RT_CONTEXT_NULL, message, help="release it with aclrtResetDevice")
+    context.close(thread)
+
+
+@acl_rt.function("aclrtSetCurrentContext")
+def set_current_context(thread: Thread, context: Context) -> None:
+    thread.choose_context(context)
+
+
+@acl_rt.function("aclrtGetCurrentContext")
+def get_current_context(thread: Thread, context: Out[Context]) -> None:
+    context.set(_probe_context(thread))
+
+
+@acl_rt.function("aclrtCtxGetCurrentDefaultStream")
+def get_current_default_stream(thread: Thread, stream: Out[Stream]) -> None:
+    stream.set(thread.context.default_stream)
+
+
+def _probe_context(thread: Thread) -> Context:
+    """The current context, for the calls with which programs ask whether there is one."""
+    try:
+        return thread.context
+    except AclError as error:
+        error.rule = None
+        raise

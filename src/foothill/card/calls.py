@@ -1,0 +1,58 @@
+"""One C call: the Python function runs, and its exception becomes a status, a message and a finding."""
+
+import time
+
+from foothill.abi.function import VOID, Function
+from foothill.errors import AclError, internal_error
+from foothill.findings.finding import Finding, Label
+from foothill.runtime.lane import Abandoned
+from foothill.runtime.process import Thread
+from foothill.status import Status
+
+_MAX_MESSAGES = 16  # kept for a thread that never asks for them
+
+
+def call(thread: Thread, function: Function, words: bytes) -> int | str:
+    """The result as the client wants it: a word, or text."""
+    try:
+        result = function.call(thread, words)
+    except Abandoned:
+        raise
+    except Exception as raised:
+        error = raised if isinstance(raised, AclError) else internal_error(raised)
+        _record(thread, function, error)
+        return error.status if function.returns_status else 0
+    if result is None or function.result is VOID:
+        return 0
+    return result if isinstance(result, str) else int.from_bytes(function.result.store(result), "little")
+
+
+def _record(thread: Thread, function: Function, error: AclError) -> None:
+    if error.status.name.startswith(("RT_", "STREAM_")):
+        thread.last_status = error.status
+    now = time.time()
+    stamp = time.strftime("%Y-%m-%d-%H:%M:%S", time.localtime(now)) + f"{now % 1:.3f}"[1:]
+    solution = f"        Solution: {error.help}\n" if error.help else ""
+    text = f"[PID: {thread.process.pid}] {stamp} {_heading(error.status)}: {function.name} failed: {error.message}\n"
+    if len(thread.messages) < _MAX_MESSAGES:
+        thread.messages.append(text + solution)
+    if error.rule:
+        outcome = f"{error.status.value} ({error.status.c_name})" if function.returns_status else "NULL"
+        here = Label.at(thread.site, "" if function.result is VOID else f"returns {outcome}")
+        title = f"{function.name}: {error.message}"
+        thread.process.report(Finding(error.rule, title, here, error.related, help=error.help))
+
+
+def _heading(status: Status) -> str:
+    """The title and code under which CANN files such a message."""
+    if status.name.startswith("NN_"):
+        return "AclNN_Parameter_Error(EZ1001)"
+    if status is Status.RT_STREAM_SYNC_TIMEOUT:
+        return "Execution_Error_Stream_Synchronize_Timeout(EE1002)"
+    if status is Status.RT_STREAM_CONTEXT:
+        return "Execution_Error_Invalid_Context(EE1010)"
+    if status is Status.RT_FEATURE_NOT_SUPPORT or "CAPTURE" in status.name:
+        return "Not_Supported(EE1016)"
+    if status >= Status.INTERNAL_ERROR:
+        return "Inner_Error(EE9999)"
+    return "Invalid_Argument(EE1001)" if status.name.startswith("RT_") else "Invalid_Argument(EH0001)"

@@ -1,0 +1,96 @@
+"""Serves the clients: one thread for each of their connections."""
+
+import contextlib
+import os
+import socket
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from foothill import api
+from foothill.card import calls, wire
+from foothill.card.peer import CallSites, ClientMemory
+from foothill.card.wire import Connection, Disconnected, Hello, Request
+from foothill.findings.reporter import Reporter
+from foothill.runtime.lane import Abandoned
+from foothill.runtime.machine import Machine
+from foothill.runtime.process import Process, Thread
+from foothill.status import Status
+
+
+@dataclass(frozen=True)
+class _Client:
+    process: Process
+    sites: CallSites
+
+
+class Server:
+    def __init__(self, machine: Machine, reporter: Reporter | None, on_idle: Callable[[], None] | None) -> None:
+        """Without a `reporter`, each client gets its findings on its own standard error."""
+        self._machine = machine
+        self._reporter = reporter
+        self._on_idle = on_idle
+        self._lock = machine.scheduler.lock
+        self._clients: dict[int, _Client] = {}
+        api.load(operators=False)
+
+    @property
+    def idle(self) -> bool:
+        return not self._clients
+
+    def accept_for_ever(self, listener: socket.socket) -> None:
+        while True:
+            peer, _ = listener.accept()
+            threading.Thread(target=self._serve, args=[Connection(peer)], daemon=True).start()
+
+    def _serve(self, connection: Connection) -> None:
+        with contextlib.closing(connection), contextlib.suppress(Disconnected, Abandoned, OSError):
+            hello = connection.receive_hello()
+            if not hello.token:
+                self._serve_process(connection, hello)
+            elif (client := self._clients.get(hello.token)) and client.process.pid == hello.pid:
+                self._serve_thread(connection, client)
+
+    def _serve_process(self, connection: Connection, hello: Hello) -> None:
+        memory_fd, error_fd = hello.fds
+        if self._reporter:
+            os.close(error_fd)
+        with self._lock:
+            reporter = self._reporter or Reporter(error_fd)
+            process = Process(self._machine, hello.pid, ClientMemory(hello.pid, memory_fd), reporter)
+            self._clients[process.id] = _Client(process, CallSites(hello.pid))
+        try:
+            connection.welcome(process.id, self._machine.memory.fd)
+            connection.receive()  # nothing comes but the end
+        finally:
+            with self._lock:
+                process.close()
+                del self._clients[process.id]
+                if not self._reporter:
+                    os.close(error_fd)
+                if self.idle and self._on_idle:
+                    self._on_idle()
+
+    def _serve_thread(self, connection: Connection, client: _Client) -> None:
+        thread = Thread(client.process)
+        while True:
+            request = connection.receive()
+            with self._lock:
+                result = self._answer(thread, client.sites, request)
+                output = b"".join(thread.output)
+                thread.output.clear()
+            connection.print(output)
+            connection.answer(result)
+
+    def _answer(self, thread: Thread, sites: CallSites, request: Request) -> int | str:
+        if thread.process.gone:
+            raise Abandoned
+        if request.function == wire.EXIT:
+            thread.exit()
+            return 0
+        function = api.function(request.function)
+        if function is None:
+            thread.process.reporter.say("foothill: the program's libraries are newer than this card")
+            return Status.RT_FEATURE_NOT_SUPPORT
+        thread.site = sites.site(function.name, request.frames)
+        return calls.call(thread, function, request.words if function.built else b"")

@@ -1,0 +1,92 @@
+"""The card's end of the transport. sdk/client/wire.h describes the same messages for the other end.
+
+A client process keeps one connection open for its lifetime, and one more for each thread that calls.
+"""
+
+import os
+import socket
+import struct
+from dataclasses import dataclass
+from enum import IntEnum
+
+from foothill import address_space
+
+VERSION = 1
+EXIT = 0  # the function id with which a process announces its normal end
+
+_HELLO = struct.Struct("<IxxxxQ")  # version, and the token of the thread's process or else 0
+_WELCOME = struct.Struct("<Ii6Q")
+_REQUEST = struct.Struct("<IHH")  # function id, then the numbers of words and frames that follow
+_REPLY = struct.Struct("<IxxxxQ")  # kind and value, then text
+_CREDENTIALS = struct.Struct("iII")
+_MAX_MESSAGE_BYTES = 1 << 14
+_MAX_TEXT_BYTES = _MAX_MESSAGE_BYTES - _REPLY.size
+
+
+class _Kind(IntEnum):
+    VALUE = 0
+    TEXT = 1
+    PRINT = 2  # not yet the answer
+
+
+class Disconnected(Exception):
+    """The client closed the connection, or broke the protocol."""
+
+
+@dataclass(frozen=True)
+class Hello:
+    pid: int
+    token: int
+    fds: list[int]  # from a process: its /proc/self/mem and its standard error
+
+
+@dataclass(frozen=True)
+class Request:
+    function: int
+    words: bytes
+    frames: bytes  # return addresses, innermost first
+
+
+class Connection:
+    def __init__(self, peer: socket.socket) -> None:
+        self._socket = peer
+
+    def receive_hello(self) -> Hello:
+        credentials = self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+        pid, uid, _ = _CREDENTIALS.unpack(credentials)
+        data, fds, _, _ = socket.recv_fds(self._socket, _MAX_MESSAGE_BYTES, 2)
+        if uid == os.geteuid() and len(data) == _HELLO.size:
+            version, token = _HELLO.unpack(data)
+            if version == VERSION and len(fds) == (0 if token else 2):
+                return Hello(pid, token, fds)
+        for fd in fds:
+            os.close(fd)
+        raise Disconnected
+
+    def welcome(self, token: int, memory_fd: int) -> None:
+        reserved, pinned = address_space.RESERVED, address_space.PINNED
+        ranges = (reserved.start, len(reserved), pinned.start, len(pinned), pinned.start - address_space.SHARED.start)
+        socket.send_fds(self._socket, [_WELCOME.pack(VERSION, os.getpid(), token, *ranges)], [memory_fd])
+
+    def receive(self) -> Request:
+        data = self._socket.recv(_MAX_MESSAGE_BYTES)
+        if len(data) >= _REQUEST.size:
+            function, words, frames = _REQUEST.unpack_from(data)
+            split = _REQUEST.size + 8 * words
+            if len(data) == split + 8 * frames:
+                return Request(function, data[_REQUEST.size : split], data[split:])
+        raise Disconnected
+
+    def print(self, text: bytes) -> None:
+        """Has the client write to its own standard output."""
+        for start in range(0, len(text), _MAX_TEXT_BYTES):
+            self._socket.send(_REPLY.pack(_Kind.PRINT, 0) + text[start : start + _MAX_TEXT_BYTES])
+
+    def answer(self, result: int | str) -> None:
+        if isinstance(result, str):
+            self._socket.send(_REPLY.pack(_Kind.TEXT, 0) + result.encode(errors="replace")[:_MAX_TEXT_BYTES])
+        else:
+            self._socket.send(_REPLY.pack(_Kind.VALUE, result))
+
+    def close(self) -> None:
+        self._socket.close()

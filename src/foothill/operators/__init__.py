@@ -1,0 +1,1 @@
+"""aclnn: descriptors, executors, and the operators themselves, one module for each family."""

@@ -1,0 +1,89 @@
+"""The bytes that a task declares, and the findings for those that it may not touch."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from foothill import address_space
+from foothill.checks.extent import Extent
+from foothill.findings import rules
+from foothill.findings.finding import Finding, Label
+from foothill.findings.site import Site
+from foothill.runtime.memory import Allocation
+
+if TYPE_CHECKING:
+    from foothill.runtime.process import Process
+
+_NULL_PAGE = range(1 << 16)
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    site: Site
+    extent: Extent
+    writes: bool
+    allocation: Allocation | None  # what was at that address when the task was made
+    operand: str = ""  # the parameter that names the bytes, if the call has several
+
+    @property
+    def action(self) -> str:
+        """The access in words: "aclnnAdd reads `self`"."""
+        words = (
+            self.site.callee or "the kernel",
+            "writes" if self.writes else "reads",
+            self.operand and f"`{self.operand}`",
+        )
+        return " ".join(filter(None, words))
+
+    @property
+    def offsets(self) -> str:
+        base = self.allocation.address if self.allocation else 0
+        return f"bytes {self.extent.start - base}..{self.extent.end - base}"
+
+
+def declare(process: Process, site: Site, extent: Extent, *, writes: bool, operand: str = "") -> Access:
+    allocation = process.machine.memory.near(extent.start)
+    mine = allocation is not None and allocation.owner == process.id
+    return Access(site, extent, writes, allocation if mine else None, operand)
+
+
+def judge(access: Access) -> Finding | None:
+    """What is wrong with where an access goes, if anything. Only a lenient finding lets it happen."""
+    allocation, extent = access.allocation, access.extent
+    if allocation is None:
+        return _stray(access)
+    within_padding = allocation.address <= extent.start and extent.end <= allocation.address + allocation.capacity
+    if allocation.freed_at is None and within_padding and not (access.writes and extent.end > allocation.end):
+        return None
+    here = Label.at(access.site, f"{'writes' if access.writes else 'reads'} {access.offsets}")
+    allocated = Label.at(allocation.allocated_at, f"{allocation.size} bytes allocated here")
+    if allocation.freed_at is not None:
+        title = f"{access.action} {'in ' * bool(access.operand)}memory that was freed"
+        return Finding(rules.USE_AFTER_FREE, title, here, (allocated, Label.at(allocation.freed_at, "freed here")))
+    if extent.start < allocation.address:
+        distance = f"{allocation.address - extent.start} bytes before the start"
+    else:
+        distance = f"{extent.end - allocation.end} bytes past the end"
+    notes = ("note: these bytes are the allocator's padding, so a card lets it pass",) if within_padding else ()
+    title = f"{access.action} {distance} of its allocation"
+    return Finding(rules.OUT_OF_BOUNDS, title, here, (allocated,), notes=notes, lenient=within_padding)
+
+
+def judge_on_device(access: Access) -> Finding | None:
+    """Like `judge`, for a kernel or an operator, which reach device memory only."""
+    if access.allocation is not None and access.allocation.device is None:
+        allocated = Label.at(access.allocation.allocated_at, "allocated on the host here")
+        title = f"{access.action} {'in ' * bool(access.operand)}pinned host memory, which is not mapped to the device"
+        return Finding(rules.HOST_DEVICE_ACCESS, title, Label.at(access.site), (allocated,))
+    return judge(access)
+
+
+def _stray(access: Access) -> Finding:
+    address, here = access.extent.start, Label.at(access.site)
+    if address in _NULL_PAGE:
+        title = f"{access.action} through a null pointer" + (f", at offset {address}" if address else "")
+        return Finding(rules.OUT_OF_BOUNDS, title, here, help="pass a pointer from aclrtMalloc")
+    if address in address_space.RESERVED:
+        return Finding(rules.OUT_OF_BOUNDS, f"{access.action} outside every allocation of this process", here)
+    return Finding(rules.HOST_DEVICE_ACCESS, f"{access.action} at an address that is not device memory", here)
