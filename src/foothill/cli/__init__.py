@@ -1,0 +1,56 @@
+"""The `foothill` command. Each subcommand is a module that is imported only when it is used."""
+
+import argparse
+import importlib
+import signal
+import sys
+from collections.abc import Sequence
+
+from foothill import __version__
+from foothill.errors import UsageError
+
+USAGE_STATUS = 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        status: int = importlib.import_module(f"{__name__}.{arguments.command}").main(arguments)
+    except (UsageError, OSError) as error:
+        print(f"foothill: {error}", file=sys.stderr)
+        return USAGE_STATUS
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="foothill", description="A virtual Huawei Ascend NPU with a sanitizer.")
+    parser.add_argument("--version", action="version", version=f"foothill {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    run = commands.add_parser(
+        "run",
+        help="run a program on a virtual card",
+        usage="foothill run [OPTIONS] TARGET [ARGS...]",
+        description="Runs a program on a virtual card, and reports its misuse of the card on standard error.",
+        epilog="The exit status is 66 after an error finding, and otherwise the program's.",
+        allow_abbrev=False,
+    )
+    run.add_argument("--chip", help="the chip to model (default: Ascend910B1)")
+    run.add_argument("--devices", metavar="N", help="how many devices the card has (default: 1)")
+    run.add_argument("--sarif", metavar="FILE", help="also write the findings to FILE, as SARIF 2.1.0")
+    sources = run.add_argument_group("when TARGET is a source file")
+    sources.add_argument("-I", metavar="DIR", action="append", default=[], help="search DIR for headers")
+    sources.add_argument("-D", metavar="NAME[=VALUE]", action="append", default=[], help="define a macro")
+    sources.add_argument("-l", metavar="LIBRARY", action="append", default=[], help="link a library")
+    run.add_argument(
+        "program",
+        metavar="TARGET [ARGS...]",
+        nargs=argparse.REMAINDER,
+        help="a .asc, .cpp or .c file, a Python script, or any command; all that follows it is its own",
+    )
+
+    commands.add_parser("sdk", help="print the path of the SDK tree, building it if need be")
+    commands.add_parser("doctor", help="check that this machine has what Foothill needs")
+    return parser

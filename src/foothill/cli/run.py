@@ -1,0 +1,92 @@
+"""`foothill run`."""
+
+import argparse
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from foothill.card import process as card_process
+from foothill.card.settings import SOCKET_VARIABLE, Settings
+from foothill.cli import supervisor
+from foothill.errors import UsageError
+from foothill.findings.finding import Finding
+from foothill.findings.reporter import read_journal
+from foothill.findings.rules import Level
+from foothill.sdk import tree
+from foothill.toolchain import programs
+from foothill.toolchain.gnu import CompileError
+
+FINDINGS_STATUS = 66
+COMPILE_STATUS = 1
+_TOOL_RECEIPTS = ("pipx_metadata.json", "uv-receipt.toml")  # mark an environment that holds just one tool
+
+
+def main(arguments: argparse.Namespace) -> int:
+    target, *rest = arguments.program[arguments.program[:1] == ["--"] :] or [None]
+    if not target:
+        raise UsageError("nothing to run: give a source file, a Python script or a command")
+    settings = Settings.resolve(os.environ, arguments.chip, arguments.devices)
+    flags = [word for option in "IDl" for value in getattr(arguments, option) for word in (f"-{option}", value)]
+    is_source = target.endswith(programs.SUFFIXES)
+    if flags and not is_source:
+        raise UsageError(f"-I, -D and -l apply to a source file, and {target} is none")
+    if (is_source or target.endswith(".py")) and not Path(target).is_file():
+        raise UsageError(f"{target}: no such file")
+    sarif = _reserve(arguments.sarif) if arguments.sarif is not None else None
+
+    sdk = tree.ensure()
+    with card_process.running(sdk, settings) as card:  # it starts up while the program compiles
+        environment = sdk.environment(os.environ) | settings.environment()
+        environment |= {SOCKET_VARIABLE: str(card.socket), "SOC_VERSION": settings.chip.name}
+        try:
+            command = [str(programs.executable(sdk, target, flags))] if is_source else _command(target)
+        except CompileError as error:
+            sys.stderr.write(str(error))
+            status, completed = COMPILE_STATUS, False
+        else:
+            status, completed = supervisor.run([*command, *rest], environment, spared=card.pid), True
+        if not card.stop():
+            print("foothill: the card ended early, so findings may be missing", file=sys.stderr)
+            status, completed = status or 1, False
+        supervisor.end_descendants()
+        findings = read_journal(card.journal)
+
+    if any(finding.level is Level.ERROR for finding in findings):
+        status = FINDINGS_STATUS
+    _conclude(findings, sarif, status if status >= 0 else 128 - status, completed)
+    return supervisor.pass_on(status)
+
+
+def _command(target: str) -> list[str]:
+    if not target.endswith(".py"):
+        return [target]
+    # The user's packages are in the active environment, or else in the one that holds Foothill.
+    active = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
+    isolated = any(Path(sys.prefix, name).exists() for name in _TOOL_RECEIPTS)
+    return [(shutil.which("python3") if active or isolated else None) or sys.executable, "--", target]
+
+
+def _reserve(name: str) -> Path:
+    """Finds out now, not after a long run, whether the report can be written. An earlier one stays until then."""
+    path = Path(name).absolute()
+    existed = path.exists()
+    try:
+        path.open("a").close()
+    except OSError as error:
+        raise UsageError(f"cannot write {name}: {error.strerror}") from None
+    if not existed:
+        path.unlink()
+    return path
+
+
+def _conclude(findings: Sequence[Finding], sarif_path: Path | None, exit_code: int, completed: bool) -> None:
+    if findings:
+        from foothill.findings import terminal
+
+        print(terminal.summary(findings, color=terminal.wants_color(2)), file=sys.stderr)
+    if sarif_path:
+        from foothill.findings import sarif
+
+        sarif_path.write_text(sarif.render(findings, root=Path.cwd(), exit_code=exit_code, completed=completed))

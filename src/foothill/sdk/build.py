@@ -1,0 +1,121 @@
+"""Builds an SDK tree in the cache."""
+
+import os
+import platform
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import Progress
+
+from foothill import cache
+from foothill.errors import UsageError
+from foothill.sdk import contents, tree
+from foothill.sdk.contents import SOURCES
+from foothill.toolchain import gnu
+
+Command = Sequence[str | Path]
+
+FLAGS = ("-std=gnu++17", "-O2", "-fPIC", "-fvisibility=hidden", "-pthread")
+_ENGINE_FLAGS = ("-O3", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-trapping-math")
+_CLIENT = "foothill_client"
+# Build scripts link these by habit. They export nothing, so a call into one fails at the link, by name.
+_EMPTY_LIBRARIES = (
+    "runtime acl_rt_impl acl_op_compiler ascend_dump ascendalog c_sec error_manager ge_common_base graph_base "
+    "mmpa msprofiler opapi_nn platform profapi register tiling_api unified_dlog"
+).split()
+
+
+def ensure(compiler: str, toolchain: str) -> Path:
+    files = contents.files(compiler)
+    recipe = Path(__file__).read_bytes()
+    root = cache.directory("sdk") / cache.digest(toolchain, recipe, *files, *files.values())
+    try:
+        with cache.locked(root):
+            if not root.exists():
+                with cache.published(root) as staging:
+                    _build(staging, compiler, files)
+    except (gnu.CompileError, OSError) as error:
+        raise UsageError(f"cannot build the SDK in {root.parent}; try `foothill doctor`.\n{error}") from None
+    return root
+
+
+def _build(root: Path, compiler: str, files: dict[str, str]) -> None:
+    for name, text in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(os.fsencode(text))
+        path.chmod(0o755 if text.startswith("#!") else 0o644)
+    for name in "lib64", "opp", "runtime", "compiler", f"{platform.machine()}-linux", "objects":
+        (root / name).mkdir()
+    for name in "include", "lib64", "tikcpp":
+        (root / f"{platform.machine()}-linux" / name).symlink_to(f"../{name}")
+    (root / "compiler/tikcpp").symlink_to("../tikcpp")
+
+    stages = _Plan(root, compiler).stages()
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        console.print("foothill: building the SDK, which happens once", highlight=False)
+    with (
+        Progress(console=console, transient=True, disable=not console.is_terminal) as progress,
+        ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads,
+    ):
+        bar = progress.add_task("Building the SDK, which happens once", total=sum(map(len, stages)))
+        try:
+            for stage in stages:
+                for done in as_completed([threads.submit(gnu.run, *command) for command in stage]):
+                    done.result()
+                    progress.advance(bar)
+        finally:
+            threads.shutdown(cancel_futures=True)
+    shutil.rmtree(root / "objects")
+
+
+class _Plan:
+    def __init__(self, root: Path, compiler: str) -> None:
+        self._root = root
+        self._compiler = compiler
+
+    def stages(self) -> list[list[Command]]:
+        """Commands that may run side by side, stage after stage."""
+        root = self._root
+        engine, client, stubs = (
+            sorted((root / SOURCES / name).glob("*.cpp")) for name in ("engine", "client", "stubs")
+        )
+        native = "-march=native" if platform.machine() == "x86_64" else "-mcpu=native"
+        compiles = [self._compile(source, *_ENGINE_FLAGS, native) for source in engine]
+        compiles += [self._compile(source, "-I", root / SOURCES / "client") for source in client + stubs]
+        support = root / SOURCES / "image/support.cpp"
+        compiles.append(self._compile(support, "-fno-builtin", output=root / tree.IMAGE_SUPPORT))
+
+        first_links: list[Command] = [
+            [self._compiler, "-shared", "-pthread", *map(self._object, engine), "-ldl", "-o", root / tree.ENGINE],
+            # It stays loaded for good, since threads and fork handlers refer to it.
+            self._library(_CLIENT, *map(self._object, client), "-pthread", "-ldl", "-Wl,-z,nodelete"),
+            *(
+                self._library(name, "-nostdlib", "-x", "assembler", os.devnull, "-Wl,-z,noexecstack")
+                for name in _EMPTY_LIBRARIES
+            ),
+        ]
+        stages = [compiles, first_links]
+        needed = [_CLIENT]  # a program finds the descriptors through libopapi too, and so on down
+        for libraries in contents.stub_groups():
+            stub = self._object(root / SOURCES / f"stubs/{libraries[0]}.cpp")
+            uses = ["-Wl,--no-as-needed", *(f"-l{name}" for name in needed)]
+            stages.append([self._library(name, stub, *uses) for name in libraries])
+            needed.append(libraries[0])
+        return stages
+
+    def _object(self, source: Path) -> Path:
+        return self._root / "objects" / f"{source.parent.name}-{source.stem}.o"
+
+    def _compile(self, source: Path, *flags: str | Path, output: Path | None = None) -> Command:
+        includes = self._root / "include"
+        return [self._compiler, *FLAGS, *flags, "-I", includes, "-c", source, "-o", output or self._object(source)]
+
+    def _library(self, name: str, *inputs: str | Path) -> Command:
+        directory, file = self._root / "lib64", f"lib{name}.so"
+        linking = [f"-Wl,-soname,{file}", "-Wl,-rpath,$ORIGIN", f"-L{directory}"]
+        return [self._compiler, "-shared", *linking, *inputs, "-o", directory / file]

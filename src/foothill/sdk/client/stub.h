@@ -1,0 +1,37 @@
+// What the generated stubs need from the client.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+
+#define FOOTHILL_EXPORT __attribute__((visibility("default")))
+
+namespace foothill {
+
+enum class Result {
+  kStatus,      // 507899 if the card is gone
+  kValue,       // zero if it is
+  kStaticText,  // a string that lasts
+  kThreadText,  // a string that lasts until the thread's next one
+};
+
+// Makes one call to the card, and waits for its result.
+FOOTHILL_EXPORT uint64_t call(uint32_t function, Result result, std::initializer_list<uint64_t> words) noexcept;
+
+template <class T>
+uint64_t word(const T& value) {
+  static_assert(sizeof(T) <= sizeof(uint64_t));
+  uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof(T));
+  return bits;
+}
+
+template <class T>
+T from_word(uint64_t bits) {
+  T value;
+  std::memcpy(&value, &bits, sizeof(T));
+  return value;
+}
+
+}  // namespace foothill

@@ -1,0 +1,76 @@
+"""The text files of an SDK tree: copied from the package, or generated from its declarations."""
+
+import shlex
+from collections import defaultdict
+from pathlib import Path
+
+from foothill import __version__, api, system
+from foothill.abi import stubs
+from foothill.abi.function import Function
+from foothill.abi.header import FUNCTIONS, Header
+from foothill.engine import generate
+from foothill.findings.site import SDK_MARKER
+from foothill.sdk import tree
+from foothill.sdk.tree import PACKAGE
+
+SOURCES = "foothill/src"  # what the libraries are built from
+_COPIED = {
+    "sdk/include": "include",
+    "sdk/cmake/ASC": "lib/cmake/ASC",
+    "sdk/cmake/legacy": "tikcpp/ascendc_kernel_cmake",
+    "sdk/client": f"{SOURCES}/client",
+    "sdk/image": f"{SOURCES}/image",
+    "engine/native": f"{SOURCES}/engine",
+}
+
+
+def stub_groups() -> dict[tuple[str, ...], list[Function]]:
+    """The exported functions, by the libraries that export them."""
+    api.load()
+    groups = defaultdict(list)
+    for function in FUNCTIONS.values():
+        groups[tuple(function.libraries)].append(function)
+    return groups
+
+
+def files(compiler: str) -> dict[str, str]:
+    """The content of each file, by its path in the tree."""
+    content = {
+        f"{target}/{path.relative_to(PACKAGE / origin)}": path.read_text(encoding="utf-8")
+        for origin, target in _COPIED.items()
+        for path in sorted((PACKAGE / origin).rglob("*"))
+        if path.is_file()
+    }
+    for libraries, functions in stub_groups().items():
+        content[f"{SOURCES}/stubs/{libraries[0]}.cpp"] = stubs.render(functions, Header.all)
+    content |= {f"include/{path}": header.render() for path, header in Header.all.items()}
+    content |= {f"include/{path}": text for path, text in generate.kernel_headers().items()}
+    content |= {f"{SOURCES}/engine/{path}": text for path, text in generate.engine_headers().items()}
+    return content | {
+        SDK_MARKER: f"{__version__}\n",
+        tree.COMPILER: compiler,
+        tree.IMAGE_SCRIPT: content.pop(f"{SOURCES}/image/{Path(tree.IMAGE_SCRIPT).name}"),
+        "set_env.sh": _environment_script(""),
+        "bin/setenv.bash": _environment_script("/.."),
+        "bin/bisheng": _launcher("foothill.toolchain.bisheng"),
+        "bin/foothill-card": _launcher("foothill.card.shared"),
+    }
+
+
+def _launcher(module: str) -> str:
+    """A script that runs a module with the Python that holds Foothill, and tells it where the tree is."""
+    command = shlex.join(system.python_command(module))
+    return f'#!/bin/sh\nhere=$(readlink -f -- "$0")\nexec {command} "${{here%/bin/*}}" "$@"\n'
+
+
+def _environment_script(to_root: str) -> str:
+    rows = [
+        "# Source this in bash or zsh to build and run against Foothill.",
+        f'_foothill=$(CDPATH= cd -- "$(dirname -- "${{BASH_SOURCE[0]:-$0}}"){to_root}" && pwd)',
+    ]
+    for name, part in tree.VARIABLES.items():
+        rows.append(f'export {name}="$_foothill{part and "/"}{part}"')
+    for name, part in tree.SEARCH_PATHS.items():
+        entry = f"$_foothill{part and '/'}{part}"
+        rows.append(f'case "${{{name}:-}}:" in "{entry}":*) ;; *) export {name}="{entry}${{{name}:+:${name}}}" ;; esac')
+    return "\n".join([*rows, "unset _foothill", ""])

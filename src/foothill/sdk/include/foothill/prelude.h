@@ -1,0 +1,110 @@
+// What bisheng puts before each source file: the language's marks, and the two halves of a launch.
+#pragma once
+#pragma GCC system_header
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "foothill/abi.h"
+
+// These stay in the text, for the driver to find after preprocessing.
+#define __global__ __global__
+#define __vector__ __vector__
+#define __cube__ __cube__
+#define __mix__ __mix__
+
+#define __aicore__
+#define __host__
+#define __schedmode__(mode)
+#define __gm__
+#define __ubuf__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define __fbuf__
+
+extern "C" int foothillLaunch(const void* binary, const char* signature, uint32_t numBlocks, void* stream,
+                              const void* arguments, size_t size);
+
+// This file's kernel binary. The driver appends it to the host's assembly.
+extern "C" __attribute__((visibility("hidden"))) const char foothill_binary[];
+
+namespace foothill {
+
+// `k<<<n, m, s>>>(a)` becomes `(Launch(n, m, s), k(a), Launch::status())`.
+struct __attribute__((visibility("default"))) Launch {
+  template <class Unused = int>
+  Launch(uint32_t blocks, Unused = 0, void* stream = nullptr) : blocks(blocks), stream(stream), outer(current) {
+    current = this;
+  }
+  ~Launch() { current = outer; }
+  static int status() { return current->result; }
+
+  static inline thread_local Launch* current = nullptr;
+  uint32_t blocks;
+  void* stream;
+  Launch* outer;
+  int result = 0;
+};
+
+template <class Function, Function* kernel>
+constexpr const char* signature() {
+  return __PRETTY_FUNCTION__;
+}
+
+// Arguments travel in one block, laid out like the fields of a struct.
+template <class Function>
+struct Layout;
+
+template <class... Parameters>
+struct Layout<void(Parameters...)> {
+  static constexpr uint32_t kCount = sizeof...(Parameters);
+
+  constexpr Layout() {
+    uint32_t index = 0;
+    ((size = (size + alignof(Parameters) - 1) / alignof(Parameters) * alignof(Parameters),
+      parameters[index++] = {size, sizeof(Parameters)}, size += sizeof(Parameters)),
+     ...);
+  }
+
+  abi::Parameter parameters[kCount + 1] = {};
+  uint32_t size = 0;
+};
+
+template <class Function>
+inline constexpr Layout<Function> layout;
+
+// On the host, this is a kernel's whole body.
+template <class Function, Function* kernel, class... Arguments>
+void launch(const Arguments&... arguments) {
+  char block[layout<Function>.size + 1] = {};
+  const abi::Parameter* parameter = layout<Function>.parameters;
+  (__builtin_memcpy(block + parameter++->offset, (const void*)&arguments, sizeof(Arguments)), ...);
+  Launch none(0), &pending = none.outer ? *none.outer : none;
+  pending.result = foothillLaunch(foothill_binary, signature<Function, kernel>(), pending.blocks, pending.stream, block,
+                                  layout<Function>.size);
+}
+
+template <class... Parameters, size_t... index>
+void call_with(void (*kernel)(Parameters...), const char* block, std::index_sequence<index...>) {
+  kernel(*reinterpret_cast<const Parameters*>(block + layout<void(Parameters...)>.parameters[index].offset)...);
+}
+
+template <class Function, Function* kernel>
+void enter(const char* block) {
+  call_with(kernel, block, std::make_index_sequence<Layout<Function>::kCount>());
+}
+
+template <class Function, Function* kernel, uint32_t cube_cores, uint32_t vector_cores>
+inline constexpr abi::Kernel description{
+    signature<Function, kernel>(), enter<Function, kernel>,    cube_cores, vector_cores,
+    Layout<Function>::kCount,      layout<Function>.parameters};
+
+// On the device, a kernel's body begins by naming this. The linker gathers all of them into the image's list.
+template <class Function, Function* kernel, uint32_t cube_cores, uint32_t vector_cores>
+__attribute__((used)) inline const abi::Kernel* const enrolled =
+    &description<Function, kernel, cube_cores, vector_cores>;
+
+}  // namespace foothill

@@ -1,0 +1,9 @@
+// Ascend C's basic API.
+#pragma once
+
+#include "basic_api/kernel_common.h"
+#include "basic_api/kernel_operator_block_sync_intf.h"
+#include "basic_api/kernel_operator_data_copy_intf.h"
+#include "basic_api/kernel_tensor.h"
+#include "basic_api/kernel_tpipe.h"
+#include "foothill/vector_instructions.h"

@@ -1,0 +1,91 @@
+"""Finds the SDK tree, and says what is where in it."""
+
+import os
+import platform
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from foothill import cache
+from foothill.toolchain import gnu
+
+PACKAGE = Path(__file__).resolve().parent.parent
+ENGINE = "foothill/libengine.so"
+IMAGE_SUPPORT = "foothill/image_support.o"
+IMAGE_SCRIPT = "foothill/image.ld"
+COMPILER = "foothill/compiler"  # a file that holds its path
+
+# Variables that name the tree or a part of it, and search paths that get a part put first.
+VARIABLES = {
+    "ASCEND_HOME_PATH": "",
+    "ASCEND_INSTALL_PATH": "",
+    "ASCEND_TOOLKIT_HOME": "",
+    "ASCEND_OPP_PATH": "opp",
+    "ASCENDC_CMAKE_DIR": "tikcpp/ascendc_kernel_cmake",
+}
+SEARCH_PATHS = {"PATH": "bin", "LD_LIBRARY_PATH": "lib64", "CMAKE_PREFIX_PATH": ""}
+
+
+@dataclass(frozen=True)
+class Sdk:
+    root: Path
+
+    @property
+    def includes(self) -> Path:
+        return self.root / "include"
+
+    @property
+    def libraries(self) -> Path:
+        return self.root / "lib64"
+
+    @property
+    def engine(self) -> Path:
+        return self.root / ENGINE
+
+    @property
+    def image_support(self) -> Path:
+        return self.root / IMAGE_SUPPORT
+
+    @property
+    def image_script(self) -> Path:
+        return self.root / IMAGE_SCRIPT
+
+    @property
+    def compiler(self) -> str:
+        return os.fsdecode((self.root / COMPILER).read_bytes())
+
+    def environment(self, base: Mapping[str, str]) -> dict[str, str]:
+        """What set_env.sh makes of `base`."""
+        changed = dict(base) | {name: str(self.root / part) for name, part in VARIABLES.items()}
+        for name, part in SEARCH_PATHS.items():
+            changed[name] = os.pathsep.join(filter(None, [str(self.root / part), base.get(name)]))
+        return changed
+
+
+def ensure() -> Sdk:
+    """The tree for this installation, compiler and CPU. It is built if need be.
+
+    A tree is keyed by its own content, which takes a moment to generate. A link that is keyed by the
+    package's files leads there at once.
+    """
+    compiler = gnu.find_compiler()
+    status = Path(compiler).stat()
+    toolchain = f"{compiler} {status.st_size} {status.st_mtime_ns} {_cpu()}"
+    files = sorted(path for path in PACKAGE.rglob("*.*") if path.suffix != ".pyc" and path.is_file())
+    key = cache.digest(toolchain, sys.executable, str(PACKAGE), *(path.read_bytes() for path in files))
+    link = cache.directory("sdk-links") / key
+    if not link.exists():
+        from foothill.sdk import build
+
+        root = build.ensure(compiler, toolchain)
+        draft = link.with_name(f".{key}.{os.getpid()}")
+        draft.symlink_to(root)
+        draft.replace(link)
+    return Sdk(link.readlink())
+
+
+def _cpu() -> str:
+    """The engine is compiled for this CPU's instructions, and a cache may be shared between machines."""
+    with Path("/proc/cpuinfo").open() as rows:
+        return platform.machine() + next((row for row in rows if row.startswith(("flags", "Features"))), "")

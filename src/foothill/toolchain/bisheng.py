@@ -1,0 +1,29 @@
+"""The `bisheng` command of the SDK."""
+
+import sys
+from pathlib import Path
+
+from foothill import __version__
+from foothill.errors import UsageError
+from foothill.sdk.tree import Sdk
+from foothill.toolchain import options
+from foothill.toolchain.build import build
+from foothill.toolchain.gnu import CompileError
+
+
+def main() -> int:
+    sdk, arguments = Sdk(Path(sys.argv[1])), sys.argv[2:]
+    if arguments in (["--version"], ["-v"]):
+        print(f"bisheng of Foothill {__version__}, built on {sdk.compiler}")
+        return 0
+    try:
+        build(sdk, options.parse(arguments))
+    except CompileError as error:
+        sys.stderr.write(str(error))
+    except (UsageError, OSError) as error:
+        print(f"bisheng: error: {error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    else:
+        return 0
+    return 1

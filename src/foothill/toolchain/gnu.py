@@ -1,0 +1,38 @@
+"""Runs g++ and binutils."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from foothill.errors import UsageError
+
+COMPILER_VARIABLE = "FOOTHILL_CXX"
+BINUTILS = ("as", "ld", "objcopy", "addr2line")
+INSTALL_HINT = "Install it with `apt install g++` or `dnf install gcc-c++`."
+
+
+class CompileError(Exception):
+    """A tool refused the user's code. The message is the tool's own diagnostics."""
+
+
+def find_compiler() -> str:
+    name = os.environ.get(COMPILER_VARIABLE) or "g++"
+    path = shutil.which(name)
+    if path is None:
+        raise UsageError(f"cannot find the C++ compiler {name}. {INSTALL_HINT}")
+    return str(Path(path).absolute())
+
+
+def run(*command: str | Path) -> str:
+    """Returns the tool's warnings."""
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    except OSError as error:
+        raise UsageError(
+            f"cannot run {command[0]}: {error.strerror}. `foothill doctor` says what is missing."
+        ) from None
+    diagnostics = done.stdout.decode(errors="replace")
+    if done.returncode:
+        raise CompileError(diagnostics or f"{command[0]} failed with status {done.returncode}\n")
+    return diagnostics

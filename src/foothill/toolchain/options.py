@@ -1,0 +1,112 @@
+"""bisheng's command line, sorted into what each step of the build needs."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from foothill import chips
+from foothill.errors import UsageError
+
+KERNEL_ARCH = 2201
+
+_CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".C")
+_PREPROCESSOR = ("-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include")
+_LINKER = ("-L", "-l", "-Xlinker", "-Wl,", "-shared", "-static-lib", "-rdynamic", "-pie", "-no-pie")
+_WITH_VALUE = {*_PREPROCESSOR, "-L", "-l", "-Xlinker", "-o", "-x", "-MF", "-MT", "-MQ", "-mllvm", "-Xclang"}
+_WITH_VALUE |= {"--npu-arch", "--npu-soc"}
+# They tune or instrument the vendor's code generation, or name warnings and standards that only clang has.
+_IGNORED = re.compile(r"-mllvm|-Xclang|--cce-|--run-mode=|--sanitizer|--asan|-W(?!all$|extra$)|-fcolor|-MP$|-MM?D$")
+_NOT_BUILT = ("-dc", "-lib", "-E", "-S", "--enable-simt", "--aicore-only", "--cce-aicore-only")
+
+
+@dataclass
+class Options:
+    """A source is Ascend C by its suffix, or because the options say so. Other files go to g++ as they are."""
+
+    inputs: list[str] = field(default_factory=list)  # files and the linker's options, in their order
+    sources: list[str] = field(default_factory=list)
+    output: str | None = None
+    compile_only: bool = False
+    all_ascend_c: bool = False
+    automatic_sync: bool = True
+    common: list[str] = field(default_factory=list)  # for every pass
+    host: list[str] = field(default_factory=list)
+    device: list[str] = field(default_factory=list)
+    wants_dependencies: bool = False
+    dependency_file: str | None = None
+    dependency_targets: list[str] = field(default_factory=list)
+
+
+def parse(arguments: Sequence[str]) -> Options:
+    options = Options()
+    scope = None  # the one side that options apply to, between -Xhost-start and its like
+    for name, value in _pairs(arguments):
+        words = [name] if value is None else [name, value]
+        options.wants_dependencies |= name in ("-MD", "-MMD")
+        if name in _NOT_BUILT:
+            raise UsageError(f"unsupported: Foothill's bisheng lacks {name}")
+        if name in ("-Xhost-start", "-Xaicore-start", "-Xhost-end", "-Xaicore-end"):
+            scope = {"-Xhost-start": options.host, "-Xaicore-start": options.device}.get(name)
+        elif _take_own_option(options, name, value or ""):
+            pass
+        elif name.startswith(_LINKER):
+            options.inputs += words
+        elif not name.startswith("-"):
+            options.inputs.append(name)
+            options.sources += [name] * name.endswith((".asc", ".cce", ".c", *_CPP_SUFFIXES))
+        elif not _IGNORED.match(name):
+            for_all = name.startswith((*_PREPROCESSOR, "-std=", "-O0"))
+            (scope if scope is not None else options.common if for_all else options.host).extend(words)
+    if not options.inputs:
+        raise UsageError("no input files")
+    if options.compile_only and options.output and len(options.sources) > 1:
+        raise UsageError("-o cannot name one file for several sources with -c")
+    return options
+
+
+def _take_own_option(options: Options, name: str, value: str) -> bool:
+    if name == "-o":
+        options.output = value
+    elif name == "-c":
+        options.compile_only = True
+    elif name in ("-x", "--asc-aicore-lang"):
+        options.all_ascend_c = value in ("", "asc", "cce")
+    elif name == "-MF":
+        options.dependency_file = value
+    elif name in ("-MT", "-MQ"):
+        options.dependency_targets += [name, value]
+    elif name == "--cce-auto-sync" or name.startswith("--cce-auto-sync="):
+        options.automatic_sync = not name.endswith(("=off", "=false"))
+    elif name in ("--npu-arch", "--npu-soc"):
+        arch = value if name == "--npu-arch" else f"dav-{chips.find(value).arch}"
+        if arch != f"dav-{KERNEL_ARCH}":
+            raise UsageError(f"unsupported: Foothill runs kernels for dav-{KERNEL_ARCH} only, not for {arch}")
+    else:
+        return False
+    return True
+
+
+def _pairs(arguments: Sequence[str]) -> Iterator[tuple[str, str | None]]:
+    """Each option with its value, whether that is joined to it or follows it."""
+    words = iter([word for argument in arguments for word in _expanded(argument)])
+    for word in words:
+        if word in _WITH_VALUE:
+            value = next(words, None)
+            if value is None:
+                raise UsageError(f"{word} needs a value")
+            yield word, value
+        elif joined := re.fullmatch(r"(--npu-arch|--npu-soc)=(.*)|(-o|-x|-M[FTQ])(.+)", word):
+            yield joined[1] or joined[3], joined[2] if joined[1] else joined[4]
+        else:
+            yield word, None
+
+
+def _expanded(argument: str) -> list[str]:
+    if not argument.startswith("@"):
+        return [argument]
+    try:
+        return shlex.split(Path(argument[1:]).read_text(errors="surrogateescape"))
+    except (OSError, ValueError) as error:
+        raise UsageError(f"cannot read the options in {argument[1:]}: {error}") from None

@@ -1,0 +1,43 @@
+"""Programs that `foothill run` builds from one source file, kept until a file that they depend on changes."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from foothill import cache
+from foothill.sdk.tree import Sdk
+
+SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".c")
+_IMPLICIT_LIBRARIES = ("-lopapi", "-lnnopbase", "-ldl")
+_SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
+
+
+def executable(sdk: Sdk, source: str, flags: Sequence[str]) -> Path:
+    search = [os.environ.get(name, "") for name in _SEARCH_VARIABLES]
+    entry = cache.directory("programs") / cache.digest(str(sdk.root), str(Path.cwd()), source, *flags, *search)
+    program, manifest = entry / Path(source).stem, entry / ".dependencies"
+    with cache.locked(entry):
+        if not (program.exists() and _is_current(manifest)):
+            from foothill.toolchain import build, options
+
+            entry.mkdir(exist_ok=True)
+            manifest.unlink(missing_ok=True)
+            draft, before = entry / ".draft", _digests([Path(source).absolute()])
+            arguments = [f"./{source}" if source[0] in "-@" else source, *flags, *_IMPLICIT_LIBRARIES, "-o", str(draft)]
+            dependencies = build.build(sdk, options.parse(arguments))
+            draft.replace(program)  # a run that has the old one open keeps it
+            cache.write_atomically(manifest, json.dumps(_digests(dependencies) | before))
+    return program
+
+
+def _digests(paths: Iterable[Path]) -> dict[str, str]:
+    return {str(path): cache.digest(path.read_bytes()) for path in paths}
+
+
+def _is_current(manifest: Path) -> bool:
+    try:
+        recorded = json.loads(manifest.read_bytes())
+        return bool(recorded == _digests(map(Path, recorded)))
+    except (OSError, ValueError):
+        return False

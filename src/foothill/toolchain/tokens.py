@@ -1,0 +1,132 @@
+"""Preprocessed C++ as tokens that can be replaced without moving any other off its line."""
+
+import re
+from dataclasses import dataclass
+
+from foothill.toolchain.gnu import CompileError
+
+_MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"([ \d]*)$', re.MULTILINE)
+_TOKEN = re.compile(
+    r"""
+      ^[ ]*\#.*                                          # a directive that the preprocessor passed on
+    | (?:u8|[uUL])?R"(?P<fence>[^()\s]*)\((?s:.*?)\)(?P=fence)"
+    | (?:u8|[uUL])?(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')
+    | \.?\d(?:[eEpP][+-]|'?[\w.])*
+    | [\w$\\]+
+    | <<<|<<|<=|::|->|\.\.\.|\S
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_OPENERS = {closer: opener for opener, closer in _CLOSERS.items()}
+
+
+@dataclass(slots=True)
+class Token:
+    text: str
+    start: int
+    replacement: str | None = None
+
+    @property
+    def is_name(self) -> bool:
+        return self.text.isidentifier()
+
+
+class Source:
+    """The tokens of the user's files, and of those system headers that hold kernels or launches."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        markers = list(_MARKER.finditer(text))
+        ends = [marker.start() for marker in markers[1:]] + [len(text)] * bool(markers)
+        regions = [(marker, marker.end(), end) for marker, end in zip(markers, ends, strict=True)]
+        wanted = {
+            marker[2]
+            for marker, start, end in regions
+            if "3" not in marker[3].split() or any(text.find(mark, start, end) >= 0 for mark in ("__global__", "<<<"))
+        }
+        self.tokens = [
+            Token(found[0], found.start())
+            for marker, start, end in regions
+            if marker[2] in wanted
+            for found in _TOKEN.finditer(text, start, end)
+        ]
+
+    def __getitem__(self, index: int) -> str:
+        """A token's original text, or nothing beyond either end."""
+        return self.tokens[index].text if 0 <= index < len(self.tokens) else ""
+
+    def current(self, index: int) -> str:
+        token = self.tokens[index]
+        return token.text if token.replacement is None else token.replacement
+
+    def spell(self, indices: range) -> str:
+        """The tokens on one line. Those that stood together stay together."""
+        parts = []
+        for index in indices:
+            before = self.tokens[index - 1]
+            apart = index > indices.start and before.start + len(before.text) < self.tokens[index].start
+            parts.append(" " * apart + self.current(index))
+        return "".join(parts)
+
+    def replace(self, index: int, text: str) -> None:
+        self.tokens[index].replacement = text
+
+    def erase(self, indices: range) -> None:
+        for index in indices:
+            self.replace(index, " " * len(self[index]) if "\n" not in self[index] else "\n" * self[index].count("\n"))
+
+    def partner(self, index: int) -> int:
+        """The bracket that matches the one at `index`, in either direction."""
+        own = self[index]
+        other, step = (_CLOSERS[own], 1) if own in _CLOSERS else (_OPENERS[own], -1)
+        depth, at = 0, index
+        while self[at]:
+            depth += (self[at] == own) - (self[at] == other)
+            if depth == 0:
+                return at
+            at += step
+        raise self.error(index, f"this '{own}' has no matching '{other}'")
+
+    def angle_partner(self, index: int) -> int:
+        """Like `partner`, for the `<` or `>` of a template."""
+        own = self[index]
+        other, step, skipped = (">", 1, _CLOSERS) if own == "<" else ("<", -1, _OPENERS)
+        depth, at = 0, index
+        while self[at] not in ("", ";"):
+            if self[at] in skipped:
+                at = self.partner(at)
+            depth += (self[at] == own) - (self[at] == other)
+            if depth == 0:
+                return at
+            at += step
+        raise self.error(index, f"this '{own}' has no matching '{other}'")
+
+    def split(self, indices: range) -> list[range]:
+        """The parts of a parameter list, without the commas between them."""
+        parts, start, at, angles = [], indices.start, indices.start, 0
+        while at < indices.stop:
+            if self[at] in _CLOSERS:
+                at = self.partner(at)
+            angles = max(0, angles + (self[at] == "<") - (self[at] == ">"))
+            if self[at] == "," and angles == 0:
+                parts.append(range(start, at))
+                start = at + 1
+            at += 1
+        return [*parts, range(start, indices.stop)] if indices else []
+
+    def error(self, index: int, message: str) -> CompileError:
+        position = self.tokens[index].start
+        *_, marker = _MARKER.finditer(self._text, 0, position)
+        line = int(marker[1]) + self._text.count("\n", marker.end(), position) - 1
+        path = re.sub(r"\\(.)", r"\1", marker[2])
+        return CompileError(f"{path}:{line}: error: {message}\n")
+
+    def render(self) -> str:
+        parts: list[str] = []
+        position = 0
+        for token in self.tokens:
+            if token.replacement is not None:
+                parts += self._text[position : token.start], token.replacement
+                position = token.start + len(token.text)
+        return "".join([*parts, self._text[position:]])
