@@ -7,6 +7,7 @@ from foothill.engine import binary as binary_format
 from foothill.engine.binary import BadBinary, KernelBinary
 from foothill.errors import AclError
 from foothill.findings import rules
+from foothill.findings.site import Site
 from foothill.runtime.kernel import MAX_ARGUMENT_BYTES, Binary, KernelLaunch
 from foothill.runtime.process import Thread
 from foothill.runtime.stream import Stream
@@ -26,6 +27,7 @@ def launch(
     size: Size,
 ) -> None:
     """What `<<<>>>` compiles to: launches a kernel of the binary that is embedded in the program."""
+    thread.site = Site(thread.site.frames, generated=1)  # past the kernel's stub, to the launch
     target = thread.stream(stream)
     function = _embedded(thread, binary).functions.get(signature)
     if function is None:

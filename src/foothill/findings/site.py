@@ -1,13 +1,15 @@
 """Sites: places in running code, cheap to record and turned into source lines only for a finding."""
 
 import functools
+import itertools
 import os
 import re
-import subprocess
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from foothill.findings import debug_info
 from foothill.findings.location import Location, in_source
 
 SDK_MARKER = ".foothill-sdk"  # a file in the root of every SDK tree
@@ -24,39 +26,26 @@ class Frame(NamedTuple):
 class Site:
     frames: tuple[Frame, ...] = ()  # innermost first
     callee: str = ""  # the function that the user called there
+    generated: int = 0  # how many of the user's innermost lines hold code that our compiler put there
 
 
 @functools.lru_cache(maxsize=4096)
 def locate(site: Site) -> Location:
     """The innermost line of a site that belongs to the user, not to the SDK or the system."""
+    return next(itertools.islice(_user_locations(site), site.generated, None), Location())
+
+
+def _user_locations(site: Site) -> Iterator[Location]:
     for frame in site.frames:
         if _in_sdk(frame.module) or _SYSTEM_LIBRARIES.search(frame.module):
             continue
-        for function, path, line in _inlined_calls(frame):
+        for function, path, line in debug_info.lines_at(*frame):
             if line == 0 and not function.startswith("foothill::"):
-                return Location(frame.module, function=function)
+                yield Location(frame.module, function=function)
             if line and not _in_sdk(path) and not _LIBRARY_HEADERS.search(path):
-                return in_source(path, line, site.callee, function)
-    return Location()
+                yield in_source(path, line, site.callee, function)
 
 
 @functools.lru_cache(maxsize=1024)
 def _in_sdk(path: str) -> bool:
     return any(os.access(parent / SDK_MARKER, os.F_OK) for parent in Path(path).parents)
-
-
-@functools.lru_cache(maxsize=4096)
-def _inlined_calls(frame: Frame) -> list[tuple[str, str, int]]:
-    """The function, file and line of a frame and of each call inlined there, innermost first."""
-    command = ["addr2line", "--inlines", "--functions", "--demangle", "-e", frame.module, hex(frame.address)]
-    try:
-        output = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=60).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        output = b""
-    rows = os.fsdecode(output).split("\n")
-    calls = []
-    for function, place in zip(rows[::2], rows[1::2], strict=False):
-        found = re.fullmatch(r"(.*):(\d+)(?: \(discriminator \d+\))?", place)
-        path, line = (os.path.normpath(found[1]), int(found[2])) if found else ("", 0)
-        calls.append(("" if function == "??" else function, path, line))
-    return calls or [("", "", 0)]

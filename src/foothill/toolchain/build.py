@@ -16,7 +16,13 @@ from foothill.toolchain.options import KERNEL_ARCH, Options
 from foothill.toolchain.rewrite import Pass, rewrite
 
 # Findings need each call to keep an address, a frame and a line of its own.
-_DISTINCT_CALLS = ["-g", "-fno-optimize-sibling-calls", "-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf"]
+_DISTINCT_CALLS = [
+    "-gdwarf-4",
+    "-fno-optimize-sibling-calls",
+    "-fno-crossjumping",
+    "-fno-tree-tail-merge",
+    "-fno-ipa-icf",
+]
 # What the host's pass would wrongly say, now that the kernels' bodies are gone from it.
 _HOST_WARNINGS = ["unused-function", "unused-variable", "unused-const-variable", "format", "unknown-pragmas"]
 _WRAPPED = ("memcpy", "memmove", "memset", "__assert_fail")

@@ -102,7 +102,7 @@ uint64_t call(uint32_t function, Result result, std::initializer_list<uint64_t> 
   Channel& channel = spare ? *spare : thread_channel();
   uint64_t value = result == Result::kStatus ? kCardIsGone : 0;
   channel.busy = true;
-  if (!converse(channel, request, result, value)) session::report_loss();
+  if (!converse(channel, request, result, value) && function != wire::kExit) session::report_loss();
   channel.busy = false;
 
   pthread_setcancelstate(cancel_state, nullptr);

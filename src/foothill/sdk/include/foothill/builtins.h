@@ -1,6 +1,5 @@
 // The names that the vendor's compiler knows without any header.
 #pragma once
-#pragma GCC system_header
 
 #include <cstdint>
 

@@ -1,6 +1,5 @@
 // What bisheng puts before each source file: the language's marks, and the two halves of a launch.
 #pragma once
-#pragma GCC system_header
 
 #include <cstddef>
 #include <cstdint>

@@ -1,0 +1,59 @@
+import functools
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import ROOT, Client, execute, foothill_run
+
+from foothill.card import process as card_process
+from foothill.card.settings import Settings
+from foothill.findings.reporter import read_journal
+from foothill.sdk import tree
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def sdk():
+    return tree.ensure()
+
+
+@pytest.fixture
+def run(sdk, tmp_path):
+    return functools.partial(foothill_run, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def card(sdk):
+    """The card of which the test process itself is a client."""
+    with card_process.running(sdk, Settings.resolve({}, devices="2")) as running:
+        os.environ["FOOTHILL_CARD"] = str(running.socket)
+        yield running
+
+
+@pytest.fixture(scope="session")
+def client(sdk, card, tmp_path_factory):
+    library = tmp_path_factory.mktemp("kernels") / "libkernels.so"
+    done = execute([sdk.root / "bin/bisheng", "-shared", ROOT / "tests/kernels/library.asc", "-o", library])
+    assert done.returncode == 0, done.stderr
+    return Client(sdk.libraries / "libascendcl.so", sdk.libraries / "libopapi.so", library)
+
+
+@pytest.fixture
+def acl(client):
+    """A client with device 0 set. Afterwards, a reset frees whatever the test left."""
+    client.do("aclrtSetDevice", 0)
+    client.message()
+    yield client
+    client.do("aclrtResetDeviceForce", 0)
+
+
+@pytest.fixture
+def no_findings(card, acl):
+    """For tests whose programs are right, so that any finding would be a false one."""
+    before = len(read_journal(card.journal))
+    yield
+    assert [finding.title for finding in read_journal(card.journal)[before:]] == []
