@@ -11,8 +11,8 @@ from enum import IntEnum
 from typing import Annotated, Any, Generic, TypeVar
 
 from foothill.errors import AclError
-from foothill.runtime.process import Thread
 from foothill.runtime.resource import Resource
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 T = TypeVar("T")
@@ -127,6 +127,37 @@ class ReferenceType(PointerType):
         return Ref(self.target, address, argument)
 
 
+@dataclass(frozen=True)
+class ArrayType(CType):
+    """A field of fixed length: a list in Python, or bytes if its items are chars. Short values are padded."""
+
+    item: CType = CType("char", "c")
+    length: int = 0
+
+    @property
+    def alignment(self) -> int:
+        return self.item.alignment
+
+    def declare(self, name: str) -> str:
+        return f"{self.item.declare(name)}[{self.length}]"
+
+    def decode(self, raw: bytes, argument: Argument) -> Any:
+        return raw if self.item.format == "c" else _load_all(self.item, raw, argument)
+
+    def encode(self, value: Any) -> bytes:
+        return value if isinstance(value, bytes) else b"".join(map(self.item.store, value))
+
+
+def array(item: Any, length: int) -> ArrayType:
+    """For `Annotated[list[int], array(U32, 4)]` and `Annotated[bytes, array(Char, 64)]`."""
+    ctype = ctype_of(item)
+    return ArrayType(ctype.spelling, f"{ctype.size * length}s", item=ctype, length=length)
+
+
+def _load_all(ctype: CType, data: bytes, argument: Argument) -> list[Any]:
+    return [ctype.load(data[at : at + ctype.size], argument) for at in range(0, len(data), ctype.size)]
+
+
 class Ref(Generic[T]):
     """A pointer to one or more values in the caller's memory."""
 
@@ -139,15 +170,21 @@ class Ref(Generic[T]):
         return self.take(1)[0]
 
     def take(self, count: int) -> list[T]:
-        size = self._target.size
-        data = self._argument.thread.process.host.read(self.address, count * size)
-        return [self._target.load(data[at : at + size], self._argument) for at in range(0, len(data), size)]
+        data = self._argument.thread.process.host.read(self.address, count * self._target.size)
+        return _load_all(self._target, data, self._argument)
 
     def set(self, value: T) -> None:
         self.put([value])
 
     def put(self, values: Sequence[T]) -> None:
         self._argument.thread.process.host.write(self.address, b"".join(map(self._target.store, values)))
+
+    def put_text(self, text: str, room: int) -> None:
+        """Writes a string and its terminator into a `char*` of `room` bytes."""
+        data = text.encode(errors="surrogateescape") + b"\0"
+        if len(data) > room:
+            raise AclError(Status.RT_PARAM_INVALID, f"`{self._argument.name}` needs {len(data)} bytes, and has {room}")
+        self._argument.thread.process.host.write(self.address, data)
 
 
 def _const(ctype: CType) -> CType:
@@ -158,6 +195,7 @@ Const = Annotated[T, _const]
 In = Annotated[Ref[T], _const]  # const T*
 Out = Ref  # T*
 
+Char = Annotated[bytes, CType("char", "c")]
 I8 = Annotated[int, CType("int8_t", "b")]
 U8 = Annotated[int, CType("uint8_t", "B")]
 U16 = Annotated[int, CType("uint16_t", "H")]

@@ -9,7 +9,7 @@ from typing import Any
 
 from foothill.abi.ctype import Argument, CType
 from foothill.abi.structs import StructType
-from foothill.runtime.process import Thread
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 WORD_BYTES = 8

@@ -3,6 +3,7 @@
 import inspect
 import re
 import typing
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from typing import Any, ClassVar, NoReturn, TypeVar
@@ -11,8 +12,8 @@ from foothill.abi.ctype import CType, EnumType, HandleType, PointerType, ctype_o
 from foothill.abi.function import VOID, Function
 from foothill.abi.structs import Struct, StructType
 from foothill.errors import unsupported
-from foothill.runtime.process import Thread
 from foothill.runtime.resource import Resource
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -72,6 +73,8 @@ class Header:
         """Exports names that report `unsupported`. A leading `*` marks those that return no status."""
         for entry in names.split():
             name = entry.lstrip("*")
+            if zlib.crc32(name.encode()) in FUNCTIONS:
+                continue
 
             def refuse(thread: Thread, name: str = name) -> NoReturn:
                 raise unsupported(name)
@@ -115,14 +118,21 @@ class Header:
         return declare
 
     def struct(self, name: str) -> Callable[[Fields], Fields]:
+        """Declares a struct or union. One with no name is spelled out in its field, which `_` makes anonymous."""
+
         def declare(fields: Fields) -> Fields:
             fields.layout = StructType.of(fields, name)
-            rows = "".join(f"  {ctype.declare(each)};\n" for each, ctype, _ in fields.layout.members)
-            self.define(f"typedef {'union' if fields.is_union else 'struct'} {name} {{\n{rows}}} {name};")
+            if name:
+                self.define(f"typedef {fields.layout.keyword} {name} {fields.layout.body} {name};")
             register(fields, fields.layout)
             return fields
 
         return declare
+
+    def callback(self, name: str, result: str, parameters: str) -> PointerType:
+        """Declares a type of function pointer, for `Annotated[int, ...]`. `Thread.invoke` calls one."""
+        self.define(f"typedef {result} (*{name})({parameters});")
+        return PointerType(name)
 
     def macros(self, prefix: str, values: Mapping[str, int], form: str = "{:#x}U") -> None:
         self.define("\n".join(f"#define {prefix}{name} {form.format(int(value))}" for name, value in values.items()))

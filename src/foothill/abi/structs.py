@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import textwrap
 import typing
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 from foothill.abi.ctype import Argument, CType, ctype_of
@@ -52,6 +54,18 @@ class StructType(CType):
         return cls(c_name, f"{size}s", python_class=python_class, members=tuple(members))
 
     @property
+    def body(self) -> str:
+        rows = "".join(f"{ctype.declare(name.strip('_'))};\n".replace(" ;", ";") for name, ctype, _ in self.members)
+        return f"{{\n{textwrap.indent(rows, '  ')}}}"
+
+    @property
+    def keyword(self) -> str:
+        return "union" if self.python_class.is_union else "struct"
+
+    def declare(self, name: str) -> str:
+        return super().declare(name) if self.spelling else f"__extension__ {self.keyword} {self.body} {name}"
+
+    @cached_property
     def fields(self) -> dict[str, tuple[CType, int]]:
         return {name: (ctype, offset) for name, ctype, offset in self.members}
 

@@ -1,18 +1,19 @@
 """The C functions, by topic. Each validates its arguments and calls the runtime."""
 
 import importlib
+import pkgutil
 
 from foothill.abi.function import Function
 from foothill.abi.header import FUNCTIONS
 
-# In the order of their declarations in the headers. The operators come last and load only when one is
-# called, since they need NumPy.
-_RUNTIME = ("base", "lifecycle", "devices", "streams", "events", "memory", "graphs", "kernels", "not_built")
-_OPERATORS = ("descriptors", "operators")
+_FIRST = ("base", "lifecycle", "devices", "streams", "events", "memory", "graphs", "kernels")
+_OPERATORS = ("descriptors", "operators")  # they need NumPy, and so load only when one of theirs is called
 
 
 def load(*, operators: bool = True) -> None:
-    for module in _RUNTIME + _OPERATORS * operators:
+    """Imports the modules, whose order is that of their declarations in the headers."""
+    rest = {module.name for module in pkgutil.iter_modules(__path__)} - {*_FIRST, *_OPERATORS, "not_built"}
+    for module in (*_FIRST, *sorted(rest), "not_built", *_OPERATORS * operators):
         importlib.import_module(f"{__name__}.{module}")
 
 

@@ -8,8 +8,8 @@ from typing import Annotated
 from foothill.abi.ctype import F32, U32, Address, Const, CType, Size
 from foothill.api.headers import acl_base_rt
 from foothill.operators.datatype import DataType
-from foothill.runtime.process import Thread
 from foothill.runtime.resource import Resource
+from foothill.runtime.thread import Thread
 
 acl_base_rt.enum("aclDataType", "ACL_", invalid=None)(DataType)
 acl_base_rt.define("typedef uint16_t aclFloat16;")

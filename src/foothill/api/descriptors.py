@@ -8,7 +8,7 @@ from foothill.errors import AclError
 from foothill.operators.datatype import DataType
 from foothill.operators.descriptors import Scalar, Tensor, View, row_major_strides
 from foothill.operators.executor import Executor
-from foothill.runtime.process import Thread
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 _MAX_DIMS = 64  # a limit of ours; operators take far fewer

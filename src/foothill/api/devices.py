@@ -6,8 +6,8 @@ from foothill.abi.ctype import I32, U32, Out
 from foothill.api.headers import acl_base_rt, acl_rt, seconds
 from foothill.errors import AclError
 from foothill.runtime.context import Context
-from foothill.runtime.process import Thread
 from foothill.runtime.stream import Stream
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 
@@ -34,7 +34,7 @@ def get_device_count(thread: Thread, count: Out[U32]) -> None:
 
 @acl_rt.function("aclrtSetDevice")
 def set_device(thread: Thread, device_id: I32) -> None:
-    thread.process.use(device_id).retain(thread)
+    thread.process.devices.use(device_id).retain(thread)
 
 
 @acl_rt.function("aclrtGetDevice")
@@ -44,12 +44,12 @@ def get_device(thread: Thread, device_id: Out[I32]) -> None:
 
 @acl_rt.function("aclrtResetDevice")
 def reset_device(thread: Thread, device_id: I32) -> None:
-    thread.process.use(device_id).release(thread)
+    thread.process.devices.use(device_id).release(thread)
 
 
 @acl_rt.function("aclrtResetDeviceForce")
 def reset_device_force(thread: Thread, device_id: I32) -> None:
-    thread.process.use(device_id).release(thread, force=True)
+    thread.process.devices.use(device_id).release(thread, force=True)
 
 
 @acl_rt.function("aclrtSynchronizeDevice")
@@ -65,7 +65,7 @@ def synchronize_device_with_timeout(thread: Thread, timeout: I32) -> None:
 
 @acl_rt.function("aclrtCreateContext")
 def create_context(thread: Thread, context: Out[Context], device_id: I32) -> None:
-    created = Context(thread.process.use(device_id), thread.site)
+    created = Context(thread.process.devices.use(device_id), thread.site)
     thread.choose_context(created)
     context.set(created)
 

@@ -6,8 +6,8 @@ from foothill.abi.ctype import F32, I32, U32, Out
 from foothill.api.headers import acl_rt, seconds
 from foothill.errors import AclError, unsupported
 from foothill.runtime.event import DEFAULT_FLAGS, Event, EventFlag
-from foothill.runtime.process import Thread
 from foothill.runtime.stream import Stream
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 acl_rt.macros("ACL_EVENT_", {name: flag for name, flag in EventFlag.__members__.items() if name != "DEFAULT_SYNC"})

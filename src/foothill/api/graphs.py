@@ -10,8 +10,8 @@ from foothill.errors import AclError
 from foothill.findings.finding import Label
 from foothill.runtime.capture import Capture, Mode
 from foothill.runtime.graph import Branching, Condition, Conditional, Graph
-from foothill.runtime.process import Thread
 from foothill.runtime.stream import Stream
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 acl_rt.handle(Graph, "aclmdlRI")

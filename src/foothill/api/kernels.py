@@ -9,8 +9,8 @@ from foothill.errors import AclError
 from foothill.findings import rules
 from foothill.findings.site import Site
 from foothill.runtime.kernel import MAX_ARGUMENT_BYTES, Binary, KernelLaunch
-from foothill.runtime.process import Thread
 from foothill.runtime.stream import Stream
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 launch_header = Header("foothill/launch.h", includes=["acl/acl_base.h"], libraries=ACL_LIBRARIES)

@@ -7,7 +7,7 @@ from pathlib import Path
 from foothill.abi.ctype import U64, Out, ThreadText
 from foothill.api.headers import ErrorCode, acl_rt
 from foothill.errors import AclError, unsupported
-from foothill.runtime.process import Thread
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 _MAX_CONFIG_BYTES = 10 << 20

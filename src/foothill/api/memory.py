@@ -7,8 +7,8 @@ from foothill.abi.ctype import I32, Address, Const, Out, Size
 from foothill.api.headers import acl_rt
 from foothill.errors import AclError
 from foothill.runtime.memory import round_up
-from foothill.runtime.process import Thread
 from foothill.runtime.stream import Stream
+from foothill.runtime.thread import Thread
 from foothill.runtime.transfer import Copy, Fill
 from foothill.status import Status
 
@@ -69,7 +69,7 @@ def _allocate(thread: Thread, size: int, *, padding: int = 0, pinned: bool = Fal
         raise AclError(Status.INVALID_PARAM, "`size` is 0", help="skip the allocation when there is no data")
     device = thread.context.device
     capacity = round_up(size, _BLOCK_BYTES) + padding
-    return thread.process.allocate(None if pinned else device, size, capacity, thread.site).address
+    return thread.process.memory.allocate(None if pinned else device, size, capacity, thread.site).address
 
 
 @acl_rt.function("aclrtMalloc")
@@ -91,12 +91,12 @@ def malloc_host(thread: Thread, host_ptr: Out[Address], size: Size) -> None:
 
 @acl_rt.function("aclrtFree")
 def free(thread: Thread, dev_ptr: Address) -> None:
-    thread.process.free(thread.process.allocation_to_free(dev_ptr, pinned=False), thread.site)
+    thread.process.memory.free(thread.process.memory.allocation_to_free(dev_ptr, pinned=False), thread.site)
 
 
 @acl_rt.function("aclrtFreeHost")
 def free_host(thread: Thread, host_ptr: Address) -> None:
-    thread.process.free(thread.process.allocation_to_free(host_ptr, pinned=True), thread.site)
+    thread.process.memory.free(thread.process.memory.allocation_to_free(host_ptr, pinned=True), thread.site)
 
 
 @acl_rt.function("aclrtGetMemInfo")

@@ -10,8 +10,8 @@ from foothill.errors import AclError
 from foothill.operators.descriptors import Scalar, Tensor
 from foothill.operators.executor import Executor
 from foothill.operators.operator import OPERATORS, Operator, Role
-from foothill.runtime.process import Thread
 from foothill.runtime.stream import Stream
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 _FAMILIES = ("arithmetic",)

@@ -5,8 +5,8 @@ from enum import IntEnum, IntFlag
 from foothill.abi.ctype import I32, U32, Out
 from foothill.api.headers import acl_rt, seconds
 from foothill.errors import AclError, unsupported
-from foothill.runtime.process import Thread
 from foothill.runtime.stream import Stream
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 

@@ -6,7 +6,7 @@ from foothill.abi.function import VOID, Function
 from foothill.errors import AclError, internal_error
 from foothill.findings.finding import Finding, Label
 from foothill.runtime.lane import Abandoned
-from foothill.runtime.process import Thread
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 _MAX_MESSAGES = 16  # kept for a thread that never asks for them

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from foothill import api
-from foothill.card import calls, wire
+from foothill.card.conversation import Conversation
 from foothill.card.peer import CallSites, ClientMemory
-from foothill.card.wire import Connection, Disconnected, Hello, Request
+from foothill.card.wire import Connection, Disconnected, Hello
 from foothill.findings.reporter import Reporter
+from foothill.runtime.client import Services
 from foothill.runtime.lane import Abandoned
 from foothill.runtime.machine import Machine
-from foothill.runtime.process import Process, Thread
-from foothill.status import Status
+from foothill.runtime.process import Process
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Server:
             if not hello.token:
                 self._serve_process(connection, hello)
             elif (client := self._clients.get(hello.token)) and client.process.pid == hello.pid:
-                self._serve_thread(connection, client)
+                Conversation(connection, client.process, client.sites, hello.thread_id).serve()
 
     def _serve_process(self, connection: Connection, hello: Hello) -> None:
         memory_fd, error_fd = hello.fds
@@ -57,7 +57,8 @@ class Server:
             os.close(error_fd)
         with self._lock:
             reporter = self._reporter or Reporter(error_fd)
-            process = Process(self._machine, hello.pid, ClientMemory(hello.pid, memory_fd), reporter)
+            services = Services(*hello.services[: len(Services._fields)])
+            process = Process(self._machine, hello.pid, ClientMemory(hello.pid, memory_fd), services, reporter)
             self._clients[process.id] = _Client(process, CallSites(hello.pid))
         try:
             connection.welcome(process.id, self._machine.memory.fd)
@@ -70,27 +71,3 @@ class Server:
                     os.close(error_fd)
                 if self.idle and self._on_idle:
                     self._on_idle()
-
-    def _serve_thread(self, connection: Connection, client: _Client) -> None:
-        thread = Thread(client.process)
-        while True:
-            request = connection.receive()
-            with self._lock:
-                result = self._answer(thread, client.sites, request)
-                output = b"".join(thread.output)
-                thread.output.clear()
-            connection.print(output)
-            connection.answer(result)
-
-    def _answer(self, thread: Thread, sites: CallSites, request: Request) -> int | str:
-        if thread.process.gone:
-            raise Abandoned
-        if request.function == wire.EXIT:
-            thread.exit()
-            return 0
-        function = api.function(request.function)
-        if function is None:
-            thread.process.reporter.say("foothill: the program's libraries are newer than this card")
-            return Status.RT_FEATURE_NOT_SUPPORT
-        thread.site = sites.site(function.name, request.frames)
-        return calls.call(thread, function, request.words if function.built else b"")

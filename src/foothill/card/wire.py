@@ -6,15 +6,16 @@ A client process keeps one connection open for its lifetime, and one more for ea
 import os
 import socket
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 from foothill import address_space
 
 VERSION = 1
-EXIT = 0  # the function id with which a process announces its normal end
+EXIT, RETURNED, SERVE, FAULT = range(4)  # function ids that belong to no C function
 
-_HELLO = struct.Struct("<IxxxxQ")  # version, and the token of the thread's process or else 0
+_HELLO = struct.Struct("<IIQ8Q")  # version, thread id, the token of the thread's process or else 0, services
 _WELCOME = struct.Struct("<Ii6Q")
 _REQUEST = struct.Struct("<IHH")  # function id, then the numbers of words and frames that follow
 _REPLY = struct.Struct("<IxxxxQ")  # kind and value, then text
@@ -27,6 +28,7 @@ class _Kind(IntEnum):
     VALUE = 0
     TEXT = 1
     PRINT = 2  # not yet the answer
+    INVOKE = 3  # likewise
 
 
 class Disconnected(Exception):
@@ -36,7 +38,9 @@ class Disconnected(Exception):
 @dataclass(frozen=True)
 class Hello:
     pid: int
+    thread_id: int
     token: int
+    services: list[int]
     fds: list[int]  # from a process: its /proc/self/mem and its standard error
 
 
@@ -56,9 +60,9 @@ class Connection:
         pid, uid, _ = _CREDENTIALS.unpack(credentials)
         data, fds, _, _ = socket.recv_fds(self._socket, _MAX_MESSAGE_BYTES, 2)
         if uid == os.geteuid() and len(data) == _HELLO.size:
-            version, token = _HELLO.unpack(data)
+            version, thread_id, token, *services = _HELLO.unpack(data)
             if version == VERSION and len(fds) == (0 if token else 2):
-                return Hello(pid, token, fds)
+                return Hello(pid, thread_id, token, services, fds)
         for fd in fds:
             os.close(fd)
         raise Disconnected
@@ -81,6 +85,11 @@ class Connection:
         """Has the client write to its own standard output."""
         for start in range(0, len(text), _MAX_TEXT_BYTES):
             self._socket.send(_REPLY.pack(_Kind.PRINT, 0) + text[start : start + _MAX_TEXT_BYTES])
+
+    def invoke(self, function: int, arguments: Sequence[int]) -> None:
+        """Has the client call a function. Its calls follow as requests, and then RETURNED."""
+        words = [argument % (1 << 64) for argument in arguments] + [0] * (6 - len(arguments))
+        self._socket.send(_REPLY.pack(_Kind.INVOKE, function) + struct.pack("<6Q", *words))
 
     def answer(self, result: int | str) -> None:
         if isinstance(result, str):

@@ -12,8 +12,8 @@ from foothill import system
 from foothill.checks.extent import Extent
 from foothill.errors import unsupported
 from foothill.operators.datatype import Category, DataType
-from foothill.runtime.process import Thread
 from foothill.runtime.resource import Resource
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 Array = NDArray[Any]

@@ -16,9 +16,9 @@ from foothill.operators.descriptors import Array, Scalar, Tensor, View, numpy_ty
 from foothill.operators.operator import Operator, Role
 from foothill.runtime.access import Access, declare, judge_on_device
 from foothill.runtime.lane import Lane, Task
-from foothill.runtime.process import Thread
 from foothill.runtime.resource import Resource
 from foothill.runtime.stream import Stream
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 MAX_RANK = 8

@@ -16,7 +16,7 @@ from foothill.runtime.stream import Stream
 from foothill.status import Status
 
 if TYPE_CHECKING:
-    from foothill.runtime.process import Thread
+    from foothill.runtime.thread import Thread
 
 
 class Mode(IntEnum):

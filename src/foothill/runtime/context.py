@@ -16,7 +16,8 @@ from foothill.status import Status
 if TYPE_CHECKING:
     from foothill.runtime.capture import Capture
     from foothill.runtime.graph import Graph
-    from foothill.runtime.process import Process, Thread
+    from foothill.runtime.process import Process
+    from foothill.runtime.thread import Thread
 
 
 class Context(Resource):
@@ -96,5 +97,4 @@ class DeviceUse:
     def forget(self, context: Context, site: Site) -> None:
         self.contexts.remove(context)
         if not self.contexts:
-            for allocation in [each for each in self.process.allocations.values() if each.device is self.device]:
-                self.process.free(allocation, site)
+            self.process.memory.free_all(site, self.device)

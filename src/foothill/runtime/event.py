@@ -16,7 +16,7 @@ from foothill.status import Status
 
 if TYPE_CHECKING:
     from foothill.runtime.capture import Capture
-    from foothill.runtime.process import Thread
+    from foothill.runtime.thread import Thread
 
 
 class EventFlag(IntFlag):

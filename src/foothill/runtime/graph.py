@@ -24,7 +24,7 @@ from foothill.status import Status
 if TYPE_CHECKING:
     from foothill.runtime.capture import Capture
     from foothill.runtime.context import Context
-    from foothill.runtime.process import Thread
+    from foothill.runtime.thread import Thread
 
 MAX_DEPTH = 64  # of conditionals within conditionals; a limit of ours
 MAX_CASES = 65536  # likewise
@@ -95,7 +95,7 @@ class Graph(Resource):
             body.destroy(site)
         for condition in self.conditions:
             condition.destroy(site)
-            self.context.process.free(condition.cell, site)
+            self.context.process.memory.free(condition.cell, site)
 
     def _require_finished_root(self, verb: str) -> None:
         if self.parent is not None:
@@ -139,7 +139,7 @@ class Condition(Resource):
             help = "create the handle between aclmdlRICaptureBegin and aclmdlRICaptureEnd"
             raise AclError(Status.RT_PARAM_INVALID, "the graph is not being captured", help=help)
         process = thread.process
-        self.cell = process.allocate(graph.context.device, _CELL_BYTES, _CELL_BYTES, thread.site)
+        self.cell = process.memory.allocate(graph.context.device, _CELL_BYTES, _CELL_BYTES, thread.site)
         super().__init__(process.handles, thread.site)
         self.graph = graph
         self.default = default

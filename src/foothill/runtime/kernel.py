@@ -17,8 +17,9 @@ from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.runtime.access import declare, judge_on_device
 from foothill.runtime.lane import Abandoned, Lane, Task
-from foothill.runtime.process import Process, Thread
+from foothill.runtime.process import Process
 from foothill.runtime.resource import Resource
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 MAX_BLOCKS = 65535

@@ -28,6 +28,8 @@ class Task:
 
     def __init__(self, site: Site, accesses: Iterable[Access] = ()) -> None:
         self.site = site
+        self.id = 0  # within its stream, and the thread that submitted it; a stream sets both
+        self.thread_id = 0
         self.accesses = tuple(accesses)
         self.allocations: set[Allocation] = {each.allocation for each in self.accesses if each.allocation}
 
@@ -68,7 +70,14 @@ class Lane:
                     raise AclError(task.fault_status, finding.title, rule=None)
         for access in task.accesses:
             self.observe(access)
-        task.run(self)
+        mirrors = [allocation.mirror for allocation in task.allocations if allocation.mirror]
+        for mirror in mirrors:
+            mirror.before_task()
+        try:
+            task.run(self)
+        finally:
+            for mirror in mirrors:
+                mirror.after_task()
 
     def observe(self, access: Access) -> None:
         """Notes an access that takes place."""

@@ -5,10 +5,11 @@ from pathlib import Path
 from foothill.chips import Chip
 from foothill.engine.pool import WorkerPool
 from foothill.runtime.memory import Device, Memory
+from foothill.runtime.parts import Extensible
 from foothill.runtime.scheduler import Scheduler
 
 
-class Machine:
+class Machine(Extensible):
     def __init__(self, chip: Chip, device_count: int, engine_library: Path, scratch: Path) -> None:
         """`scratch` is a private directory that outlives the machine's work."""
         self.chip = chip

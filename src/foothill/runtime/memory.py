@@ -3,10 +3,11 @@
 import os
 from bisect import bisect_right
 from collections import defaultdict, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from foothill import address_space, system
+from foothill.checks.history import History
 from foothill.checks.written import WrittenBits
 from foothill.chips import Chip
 from foothill.errors import AclError, UsageError
@@ -34,11 +35,20 @@ class Allocation:
     owner: int  # the id of a client process
     allocated_at: Site
     freed_at: Site | None = None
+    history: History = field(default_factory=History)  # by offset, so that mappings of one memory can share it
+    mirror: "Mirror | None" = None
     last_eager_write: Site | None = None  # None if a graph wrote it since
 
     @property
     def end(self) -> int:
         return self.address + self.size
+
+
+class Mirror(Protocol):
+    """Keeps an allocation equal to some ordinary memory of the client, at the boundaries of tasks."""
+
+    def before_task(self) -> None: ...
+    def after_task(self) -> None: ...
 
 
 class Observer(Protocol):

@@ -85,14 +85,17 @@ class Scheduler:
         finally:
             self.lock.acquire()
 
-    def wait_until(self, condition: Callable[[], object], timeout: float | None = None) -> bool:
-        """Sleeps until `condition` holds, or `timeout` seconds pass. Whoever changes it calls `wake`."""
+    def wait_until(self, condition: Callable[[], object], timeout: float | None = None, *, busy: bool = False) -> bool:
+        """Sleeps until `condition` holds, or `timeout` seconds pass. Whoever changes it calls `wake`.
+
+        A task is `busy` if what it waits for is already under way elsewhere.
+        """
         deadline = None if timeout is None else time.monotonic() + timeout
         while not condition():
             remaining = -1 if deadline is None else deadline - time.monotonic()
             if deadline is not None and remaining <= 0:
                 return False
-            waiter = _Waiter(condition, self._role.working)
+            waiter = _Waiter(condition, self._role.working and not busy)
             waiter.gate.acquire()
             self._waiters[waiter] = None
             if waiter.working:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import deque
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ from foothill.status import Status
 if TYPE_CHECKING:
     from foothill.runtime.capture import Capture
     from foothill.runtime.context import Context
-    from foothill.runtime.process import Thread
+    from foothill.runtime.thread import Thread
 
 MAX_STREAMS = 1984
 _QUEUE_DEPTH = 2048  # a host that gets further ahead waits, as on a card
@@ -24,12 +25,15 @@ _QUEUE_DEPTH = 2048  # a host that gets further ahead waits, as on a card
 
 class Stream(Resource):
     noun = "stream"
+    _ids = itertools.count()
 
     def __init__(self, context: Context, site: Site) -> None:
         if sum(len(each.streams) for each in context.use.contexts) >= MAX_STREAMS:
             raise AclError(Status.RT_NO_STREAM_RESOURCE, f"a device has at most {MAX_STREAMS} streams")
         super().__init__(context.process.handles, site)
         self.context = context
+        self.id = next(self._ids)
+        self._task_ids = itertools.count()
         self.capture: Capture | None = None
         self.lane = Lane(context.process)
         self._scheduler = self.lane.scheduler
@@ -43,6 +47,8 @@ class Stream(Resource):
         return not self._queue
 
     def submit(self, thread: Thread, task: Task) -> None:
+        task.id = thread.last_task_id = next(self._task_ids)
+        task.thread_id = thread.id
         if self.capture:
             self.capture.add(self, task)
             return
@@ -103,4 +109,6 @@ class Stream(Resource):
         if error.rule:
             finding = Finding(error.rule, error.message, Label.at(task.site), error.related, help=error.help)
             self.context.process.report(finding)
+        for observer in self.context.process.on_fault:
+            observer(self, task, error)
         self._fault = self._fault or AclError(error.status, error.message, rule=None)

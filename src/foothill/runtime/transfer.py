@@ -14,8 +14,8 @@ from foothill.findings.rules import Level
 from foothill.runtime.access import Access, declare, judge
 from foothill.runtime.capture import refuse_blocking_call
 from foothill.runtime.lane import Lane, Task
-from foothill.runtime.process import Thread
 from foothill.runtime.stream import Stream
+from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 _LARGE_BYTES = 1 << 16  # from here on, others run while the bytes move

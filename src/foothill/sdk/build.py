@@ -20,6 +20,7 @@ Command = Sequence[str | Path]
 
 FLAGS = ("-std=gnu++17", "-O2", "-fPIC", "-fvisibility=hidden", "-pthread")
 _ENGINE_FLAGS = ("-O3", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-trapping-math")
+_ENGINE_INPUTS = (f"{SOURCES}/engine/", "include/foothill/abi.h", "include/foothill/hardware.h")
 _CLIENT = "foothill_client"
 # Build scripts link these by habit. They export nothing, so a call into one fails at the link, by name.
 _EMPTY_LIBRARIES = (
@@ -32,17 +33,20 @@ def ensure(compiler: str, toolchain: str) -> Path:
     files = contents.files(compiler)
     recipe = Path(__file__).read_bytes()
     root = cache.directory("sdk") / cache.digest(toolchain, recipe, *files, *files.values())
+    sources = [text for name, text in files.items() if name.startswith(_ENGINE_INPUTS)]
+    engine = cache.directory("engines") / cache.digest(toolchain, *FLAGS, *_ENGINE_FLAGS, *sources)
     try:
         with cache.locked(root):
             if not root.exists():
                 with cache.published(root) as staging:
-                    _build(staging, compiler, files)
+                    _build(staging, compiler, files, engine)
     except (gnu.CompileError, OSError) as error:
         raise UsageError(f"cannot build the SDK in {root.parent}; try `foothill doctor`.\n{error}") from None
     return root
 
 
-def _build(root: Path, compiler: str, files: dict[str, str]) -> None:
+def _build(root: Path, compiler: str, files: dict[str, str], engine: Path) -> None:
+    """The engine takes most of the time, so it is kept at `engine` for other trees with the same sources."""
     for name, text in files.items():
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -54,6 +58,8 @@ def _build(root: Path, compiler: str, files: dict[str, str]) -> None:
         (root / f"{platform.machine()}-linux" / name).symlink_to(f"../{name}")
     (root / "compiler/tikcpp").symlink_to("../tikcpp")
 
+    if engine.exists():
+        shutil.copy(engine, root / tree.ENGINE)
     stages = _Plan(root, compiler).stages()
     console = Console(stderr=True)
     if not console.is_terminal:
@@ -70,6 +76,7 @@ def _build(root: Path, compiler: str, files: dict[str, str]) -> None:
                     progress.advance(bar)
         finally:
             threads.shutdown(cancel_futures=True)
+    Path(shutil.copy(root / tree.ENGINE, root / "objects")).replace(engine)
     shutil.rmtree(root / "objects")
 
 
@@ -84,6 +91,7 @@ class _Plan:
         engine, client, stubs = (
             sorted((root / SOURCES / name).glob("*.cpp")) for name in ("engine", "client", "stubs")
         )
+        engine = [] if (root / tree.ENGINE).exists() else engine
         native = "-march=native" if platform.machine() == "x86_64" else "-mcpu=native"
         compiles = [self._compile(source, *_ENGINE_FLAGS, native) for source in engine]
         compiles += [self._compile(source, "-I", root / SOURCES / "client") for source in client + stubs]
@@ -91,7 +99,6 @@ class _Plan:
         compiles.append(self._compile(support, "-fno-builtin", output=root / tree.IMAGE_SUPPORT))
 
         first_links: list[Command] = [
-            [self._compiler, "-shared", "-pthread", *map(self._object, engine), "-ldl", "-o", root / tree.ENGINE],
             # It stays loaded for good, since threads and fork handlers refer to it.
             self._library(_CLIENT, *map(self._object, client), "-pthread", "-ldl", "-Wl,-z,nodelete"),
             *(
@@ -99,6 +106,9 @@ class _Plan:
                 for name in _EMPTY_LIBRARIES
             ),
         ]
+        if engine:
+            objects = map(self._object, engine)
+            first_links.append([self._compiler, "-shared", "-pthread", *objects, "-ldl", "-o", root / tree.ENGINE])
         stages = [compiles, first_links]
         needed = [_CLIENT]  # a program finds the descriptors through libopapi too, and so on down
         for libraries in contents.stub_groups():

@@ -67,20 +67,37 @@ const char* keep(Channel& channel, Result result, std::string text) {
   return texts->insert(std::move(text)).first->c_str();
 }
 
+bool send_request(const Channel& channel, const wire::Request& request) {
+  size_t size = offsetof(wire::Request, data) + sizeof(uint64_t) * (request.word_count + request.frame_count);
+  return TEMP_FAILURE_RETRY(send(channel.fd, &request, size, MSG_NOSIGNAL)) >= 0;
+}
+
+// The function may make calls of its own, which nest within the current one.
+bool invoke(Channel& channel) {
+  auto function =
+      from_word<uint64_t (*)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t)>(channel.reply.value);
+  uint64_t words[6];
+  std::memcpy(words, channel.reply.text, sizeof words);
+  channel.busy = false;
+  uint64_t result = function(words[0], words[1], words[2], words[3], words[4], words[5]);
+  channel.busy = true;
+  return send_request(channel, {wire::kReturned, 1, 0, {result}});
+}
+
 // False if the card is gone.
 bool converse(Channel& channel, const wire::Request& request, Result result, uint64_t& value) {
-  size_t size = offsetof(wire::Request, data) + sizeof(uint64_t) * (request.word_count + request.frame_count);
-  if (TEMP_FAILURE_RETRY(send(channel.fd, &request, size, MSG_NOSIGNAL)) < 0) return false;
   wire::Reply& reply = channel.reply;
-  while (true) {
+  for (bool connected = send_request(channel, request); connected;) {
     ssize_t text_size = TEMP_FAILURE_RETRY(recv(channel.fd, &reply, sizeof reply, 0)) - offsetof(wire::Reply, text);
-    if (text_size < 0) return false;
+    if (text_size < 0) break;
     switch (reply.kind) {
       case wire::Kind::kPrint: std::fwrite(reply.text, 1, text_size, stdout); break;
+      case wire::Kind::kInvoke: connected = invoke(channel); break;
       case wire::Kind::kText: value = word(keep(channel, result, std::string(reply.text, text_size))); return true;
       case wire::Kind::kValue: value = reply.value; return true;
     }
   }
+  return false;
 }
 
 // Runs after the program's own exit handlers and destructors, but before stdio is flushed.
@@ -102,7 +119,7 @@ uint64_t call(uint32_t function, Result result, std::initializer_list<uint64_t> 
   Channel& channel = spare ? *spare : thread_channel();
   uint64_t value = result == Result::kStatus ? kCardIsGone : 0;
   channel.busy = true;
-  if (!converse(channel, request, result, value) && function != wire::kExit) session::report_loss();
+  if (!converse(channel, request, result, value) && function > wire::kFault) session::report_loss();
   channel.busy = false;
 
   pthread_setcancelstate(cancel_state, nullptr);

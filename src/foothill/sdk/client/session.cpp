@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@
 #include <string>
 #include <vector>
 
+#include "services.h"
 #include "wire.h"
 
 namespace foothill::session {
@@ -127,7 +129,8 @@ bool greet(int fd, wire::Welcome& welcome, int& memory_fd) {
   int self = above_stdio(open("/proc/self/mem", O_RDWR | O_CLOEXEC));
   int ours[] = {self >= 0 ? self : null, fcntl(STDERR_FILENO, F_GETFD) >= 0 ? STDERR_FILENO : null};
   int theirs[] = {-1};
-  wire::Hello hello{wire::kVersion, 0, 0};
+  wire::Hello hello{wire::kVersion, 0, 0, {}};
+  list_services(hello.services);
   bool greeted = exchange(hello, ours, [=](msghdr* header) { return sendmsg(fd, header, MSG_NOSIGNAL); }) &&
                  exchange(welcome, theirs, [=](msghdr* header) { return recvmsg(fd, header, MSG_CMSG_CLOEXEC); });
   close(self);
@@ -174,7 +177,7 @@ int open_channel() {
   std::lock_guard<std::mutex> lock(state().mutex);
   if (state().lost || (!joined() && !join())) return -1;
   int fd = dial(state().path);
-  wire::Hello hello{wire::kVersion, 0, state().token};
+  wire::Hello hello{wire::kVersion, static_cast<uint32_t>(syscall(SYS_gettid)), state().token, {}};
   if (fd < 0 || TEMP_FAILURE_RETRY(send(fd, &hello, sizeof hello, MSG_NOSIGNAL)) != sizeof hello) {
     close(fd);
     return -1;

@@ -7,16 +7,24 @@
 namespace foothill::wire {
 
 constexpr uint32_t kVersion = 1;
-constexpr uint32_t kExit = 0;  // the function id with which a process announces its normal end
+
+// Function ids that belong to no C function.
+constexpr uint32_t kExit = 0;      // the process is about to end normally
+constexpr uint32_t kReturned = 1;  // the function that the card asked for has returned this word
+constexpr uint32_t kServe = 2;     // this thread is the card's to make calls on
+constexpr uint32_t kFault = 3;     // this thread touched a reserved address; the words are it and whether it wrote
+
 constexpr size_t kMaxMessageBytes = 1 << 14;
 constexpr size_t kMaxWords = 64;
 constexpr size_t kMaxFrames = 10;
+constexpr size_t kServiceCount = 8;
 
 // Opens each connection. A process sends no token, but its /proc/self/mem and its standard error.
 struct Hello {
   uint32_t version;
-  uint32_t unused;
+  uint32_t thread_id;
   uint64_t token;
+  uint64_t services[kServiceCount];  // functions that the card may ask this process to call
 };
 
 // Answers a process, along with the file that backs the card's memory.
@@ -35,7 +43,8 @@ struct Request {
   uint64_t data[kMaxWords + kMaxFrames];  // the arguments, then the return addresses
 };
 
-enum class Kind : uint32_t { kValue, kText, kPrint };
+// The last two are not yet the answer. For kInvoke, the value is a function, and the text its six arguments.
+enum class Kind : uint32_t { kValue, kText, kPrint, kInvoke };
 
 struct Reply {
   Kind kind;

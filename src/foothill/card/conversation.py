@@ -1,0 +1,56 @@
+"""The exchange with one client thread: its calls, and our calls back into it, which may nest."""
+
+from collections.abc import Sequence
+
+from foothill import api
+from foothill.card import calls, wire
+from foothill.card.peer import CallSites
+from foothill.card.wire import Connection, Disconnected, Request
+from foothill.runtime.lane import Abandoned
+from foothill.runtime.process import Process
+from foothill.runtime.service import ServiceThread
+from foothill.runtime.thread import Thread
+from foothill.status import Status
+
+
+class Conversation:
+    def __init__(self, connection: Connection, process: Process, sites: CallSites, thread_id: int) -> None:
+        self._connection = connection
+        self._sites = sites
+        self._scheduler = process.machine.scheduler
+        self._thread = Thread(process, thread_id, self._invoke)
+
+    def serve(self) -> int:
+        """Answers calls until the client returns from a function that we invoked, or else for ever."""
+        while (request := self._connection.receive()).function != wire.RETURNED:
+            with self._scheduler.lock:
+                result = self._answer(request)
+                output = b"".join(self._thread.output)
+                self._thread.output.clear()
+            self._connection.print(output)
+            self._connection.answer(result)
+        return int.from_bytes(request.words, "little")
+
+    def _invoke(self, function: int, arguments: Sequence[int]) -> int:
+        try:
+            with self._scheduler.unlocked():
+                self._connection.invoke(function, arguments)
+                return self.serve()
+        except (Disconnected, OSError):
+            raise Abandoned from None
+
+    def _answer(self, request: Request) -> int | str:
+        thread = self._thread
+        if thread.process.gone:
+            raise Abandoned
+        if request.function == wire.EXIT:
+            thread.exit()
+            return 0
+        if request.function == wire.SERVE:
+            thread.process.part(ServiceThread).serve(thread)
+        function = api.function(request.function)
+        if function is None:
+            thread.process.reporter.say("foothill: the program's libraries are newer than this card")
+            return Status.RT_FEATURE_NOT_SUPPORT
+        thread.site = self._sites.site(function.name, request.frames)
+        return calls.call(thread, function, request.words if function.built else b"")

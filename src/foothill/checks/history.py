@@ -1,0 +1,5 @@
+"""Who touched which bytes of an allocation last."""
+
+
+class History:
+    pass

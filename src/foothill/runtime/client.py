@@ -1,0 +1,26 @@
+"""What the runtime can do inside a client process."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+# Calls a function of the client, on the thread that is making the current call. Returns its result register.
+Invoker = Callable[[int, Sequence[int]], int]
+
+
+class HostMemory(Protocol):
+    """The ordinary memory of a client. A bad address raises AclError."""
+
+    def read(self, address: int, size: int) -> bytes: ...
+    def write(self, address: int, data: bytes) -> None: ...
+    def transfer(self, local: int, remote: int, size: int, *, to_client: bool) -> None: ...
+
+
+class Services(NamedTuple):
+    """Addresses of functions in the client, in the order of sdk/client/services.cpp."""
+
+    calloc: int
+    free: int
+    getenv: int
+    pthread_self: int
+    mprotect: int
+    start_thread: int

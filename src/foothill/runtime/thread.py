@@ -1,0 +1,103 @@
+"""A thread of a client, as the runtime sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from foothill.errors import AclError
+from foothill.findings.finding import Label
+from foothill.findings.site import Site
+from foothill.runtime.capture import Mode
+from foothill.runtime.client import Invoker
+from foothill.runtime.context import Context, DeviceUse
+from foothill.runtime.lane import Abandoned, Task
+from foothill.runtime.parts import Extensible
+from foothill.runtime.process import Process
+from foothill.runtime.resource import R
+from foothill.runtime.stream import Stream
+from foothill.status import Status
+
+_EXIT_GRACE_SECONDS = 5.0  # how long a normal exit waits for work that was never synchronized
+
+
+class Thread(Extensible):
+    """The state that CANN keeps for each thread of a client, and the call that the thread is making."""
+
+    def __init__(self, process: Process, id: int, invoker: Invoker) -> None:
+        self.process = process
+        self.id = id  # the system's
+        self.last_task_id = 0
+        self._invoker = invoker
+        self.site = Site()
+        self.capture_mode = Mode.GLOBAL
+        self.last_status = 0
+        self.messages: list[str] = []
+        self.output: list[bytes] = []  # kernels' prints, for the client to write when this call returns
+        self._chosen_context: Context | None = None
+        self._chosen_device: DeviceUse | None = None
+
+    @property
+    def context(self) -> Context:
+        context = self._chosen_context
+        if context is None or context.destroyed_at:
+            context = self._chosen_device.default_context if self._chosen_device else None
+        if context is None:
+            raise AclError(
+                Status.RT_CONTEXT_NULL,
+                "this thread has no current context",
+                help="call aclrtSetDevice or aclrtSetCurrentContext first; each thread needs its own call",
+            )
+        return context
+
+    def choose_context(self, context: Context) -> None:
+        self._chosen_context = context
+
+    def choose_device(self, use: DeviceUse) -> None:
+        self._chosen_device, self._chosen_context = use, None
+
+    def stream(self, stream: Stream | None) -> Stream:
+        """The stream that a call names, which must be of the current context. None is its default stream."""
+        context = self.context
+        if stream is not None and stream.context is not context:
+            raise AclError(
+                Status.RT_STREAM_CONTEXT,
+                "the stream belongs to another context than this thread's current one",
+                related=[Label.at(stream.created_at, f"created on device {stream.context.use.device_id}")],
+                help="make the stream's context current first, with aclrtSetDevice or aclrtSetCurrentContext",
+            )
+        return stream or context.default_stream
+
+    def find(self, handle: int, kind: type[R], name: str) -> R:
+        return self.process.handles.find(handle, kind, name)
+
+    def invoke(self, function: int, *arguments: int) -> int:
+        """Calls a function of the client on this thread, with up to six words. Others run meanwhile."""
+        site = self.site
+        result = self._invoker(function, arguments)
+        self.site = site
+        return result
+
+    def place(self, data: bytes) -> int:
+        """Copies bytes to the client's heap. Invoking `services.free` gives them back."""
+        address = self.invoke(self.process.services.calloc, 1, len(data) + 1)
+        self.process.host.write(address, data)
+        return address
+
+    def perform(self, task: Task) -> None:
+        """Does a task at once, outside any stream."""
+        with self.process.machine.scheduler.turn(task.allocations):
+            self.process.lane.perform(task)
+
+    def wait_until(self, condition: Callable[[], object], timeout: float | None = None) -> bool:
+        met = self.process.machine.scheduler.wait_until(lambda: self.process.gone or condition(), timeout)
+        if self.process.gone:
+            raise Abandoned
+        return met
+
+    def exit(self) -> None:
+        """Lets submitted work finish before the process does, so that its prints and findings are not lost."""
+        scheduler = self.process.machine.scheduler
+        streams = self.process.handles.live(Stream)
+        self.wait_until(lambda: scheduler.stalled or all(each.idle for each in streams), _EXIT_GRACE_SECONDS)
+        for stream in streams:
+            stream.hand_over_output(self)
