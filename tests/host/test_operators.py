@@ -137,3 +137,16 @@ def test_second_phase_refusals(acl):
     _, _, executor = plan(acl, "InplaceAdd", operand, operand, scalar(acl, np.float32(1)))
     assert acl.aclnnInplaceAdd(None, 0, None, None) == acl.aclnnInplaceAdd(None, 32, executor, None) == 161001
     assert [acl.aclDestroyAclOpExecutor(each) for each in (None, executor, executor)] == [561103, 0, 561000]
+
+
+@pytest.mark.parametrize("dtype", SUPPORTED, ids=str)
+def test_mul_in_each_type(acl, no_findings, dtype):
+    first, second = sample((3, 5), dtype), sample(5, dtype, 1)
+    wide = "c16" if dtype.kind == "c" else "i8" if dtype.kind in "iu" else "f8"
+    expected = (first.astype(wide) * second.astype(wide)).astype(dtype)
+    source, result = acl.upload(first), acl.malloc(first.nbytes)
+    operands = tensor(acl, first, None, source), tensor(acl, second)
+    compute(acl, "Mul", *operands, tensor(acl, first, None, result))
+    compute(acl, "InplaceMul", *operands)
+    assert np.array_equal(acl.download(result, first.shape, dtype), expected)
+    assert np.array_equal(acl.download(source, first.shape, dtype), expected)

@@ -18,3 +18,15 @@ from foothill.operators.operator import Input, Number, Output, operator
 )
 def add(self: Input, other: Input, alpha: Number, out: Output) -> None:
     np.add(self, other if alpha == 1 else alpha * other, out=out)
+
+
+@operator(
+    "Mul",
+    header="aclnn_mul.h",
+    dtypes=NUMBERS,
+    result_dtype=promoted("self", "other"),
+    result_shape=broadcast("self", "other"),
+    with_in_place=True,
+)
+def multiply(self: Input, other: Input, out: Output) -> None:
+    np.multiply(self, other, out=out)
