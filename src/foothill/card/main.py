@@ -34,6 +34,7 @@ def main() -> int:
     try:
         settings = Settings.resolve(os.environ)
         machine = Machine(settings.chip, settings.devices, Sdk(Path(sys.argv[4])).engine, directory)
+        machine.report_leaks = settings.leaks
     except UsageError as error:
         print(f"foothill: {error}", file=sys.stderr)
         return 1

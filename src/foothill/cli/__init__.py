@@ -39,6 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--chip", help="the chip to model (default: Ascend910B1)")
     run.add_argument("--devices", metavar="N", help="how many devices the card has (default: 1)")
+    run.add_argument("--leaks", action="store_true", help="also report memory and handles that are left at exit")
     run.add_argument("--sarif", metavar="FILE", help="also write the findings to FILE, as SARIF 2.1.0")
     sources = run.add_argument_group("when TARGET is a source file")
     sources.add_argument("-I", metavar="DIR", action="append", default=[], help="search DIR for headers")

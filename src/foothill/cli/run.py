@@ -27,7 +27,7 @@ def main(arguments: argparse.Namespace) -> int:
     target, *rest = arguments.program[arguments.program[:1] == ["--"] :] or [None]
     if not target:
         raise UsageError("nothing to run: give a source file, a Python script or a command")
-    settings = Settings.resolve(os.environ, arguments.chip, arguments.devices)
+    settings = Settings.resolve(os.environ, arguments.chip, arguments.devices, leaks=arguments.leaks)
     flags = [word for option in "IDl" for value in getattr(arguments, option) for word in (f"-{option}", value)]
     is_source = target.endswith(programs.SUFFIXES)
     if flags and not is_source:

@@ -14,6 +14,7 @@ class Machine(Extensible):
         """`scratch` is a private directory that outlives the machine's work."""
         self.chip = chip
         self.devices = [Device(index, chip) for index in range(device_count)]
+        self.report_leaks = False
         self.scheduler = Scheduler()
         self.memory = Memory()
         self.workers = WorkerPool(chip, engine_library, self.memory.fd, scratch)
