@@ -26,6 +26,7 @@ class Outcome:
     written: list[tuple[int, int]] = field(default_factory=list)
     cube_fault: bool = False
     vector_fault: bool = False
+    stopped: list[tuple[int, int, int]] = field(default_factory=list)  # is it a cube core, its number, its pc
     failure: str = ""  # why the worker could not run the kernel to an end
 
 
@@ -58,7 +59,12 @@ class Worker:
         self.usable &= not summary["crashed"]  # the kernel may have damaged the engine
         ranges = (_pairs(report.read), _pairs(report.written))
         return Outcome(
-            fold(summary["problems"]), report.output, *ranges, summary["cube_fault"], summary["vector_fault"]
+            fold(summary["problems"]),
+            report.output,
+            *ranges,
+            summary["cube_fault"],
+            summary["vector_fault"],
+            summary["stopped"],
         )
 
     def kill(self) -> None:

@@ -40,7 +40,7 @@ void Core::resume() {
   saved_block_locals_.assign(locals, block_locals_.end - block_locals_.start);
   if (crashed) {
     bool overflow = fiber_.stack().contains({crash_.address, crash_.address});
-    report("crash", {crash_.pc}, {{"signal_number", crash_.signal}, {"stack_overflow", overflow}});
+    report("crash", {stopped_at_}, {{"signal_number", crash_.signal}, {"stack_overflow", overflow}});
   }
 }
 
@@ -95,6 +95,7 @@ int64_t Core::read_register(abi::Register which) const {
     case abi::Register::kBlockIndex: return block_ * ratio + assignment_.sub_block;
     case abi::Register::kBlockCount: return launch_->block_count;
     case abi::Register::kSubBlockIndex: return assignment_.sub_block;
+    case abi::Register::kTilingKey: return launch_->tiling_key;
     case abi::Register::kSubBlockCount:
     case abi::Register::kTaskRatio: break;
   }
@@ -107,18 +108,26 @@ void Core::report(const char* kind, Origin origin, Facts facts, Origin other) {
 
 void Core::fail(const char* kind, Origin origin, Facts facts, Origin other) {
   report(kind, origin, facts, other);
-  stop();
+  stop(origin.pc);
 }
 
-void Core::stop() {
+void Core::stop(const void* pc) {
+  stopped_at_ = pc;
   done_ = faulted = true;
   launch_->faulted = true;
   fiber_.abandon();
 }
 
 void Core::crash(int signal, const void* pc, uint64_t address) {
-  crashed = true, crash_ = {signal, pc, address};
-  stop();
+  crashed = true, crash_ = {signal, address};
+  stop(pc);
+}
+
+std::string Core::describe_stop() const {
+  int64_t number = assignment_.first_block * read_register(abi::Register::kTaskRatio) + assignment_.sub_block;
+  auto pc = reinterpret_cast<uint64_t>(stopped_at_);
+  uint64_t offset = assignment_.image->holds({pc, pc}, false) ? pc - assignment_.image->base() : 0;
+  return '[' + std::to_string(on_cube()) + ',' + std::to_string(number) + ',' + std::to_string(offset) + ']';
 }
 
 void Core::require_range(Origin origin, const char* field, int64_t value, int64_t least, int64_t most) {

@@ -32,6 +32,7 @@ struct Launch {
   std::string arguments;
   int64_t block_count;
   bool automatic_sync;
+  uint64_t tiling_key;
   std::atomic<bool> faulted{false};
 };
 
@@ -88,7 +89,7 @@ class Core {
   void report(const char* kind, Origin origin, Facts facts, Origin other = {});
   // For what a card answers with a fault or a hang: reports it, and stops the core.
   [[noreturn]] void fail(const char* kind, Origin origin, Facts facts, Origin other = {});
-  [[noreturn]] void stop();
+  [[noreturn]] void stop(const void* pc);
   [[noreturn]] void crash(int signal, const void* pc, uint64_t address);  // from a signal handler
   void require_range(Origin origin, const char* field, int64_t value, int64_t least, int64_t most);
 
@@ -104,6 +105,7 @@ class Core {
   RangeMap<bool> touched[2];                            // the global memory that was read, and written
   std::vector<std::pair<int64_t, std::string>> output;  // by block
   bool faulted = false, crashed = false;
+  std::string describe_stop() const;  // of a core that faulted, as JSON: its kind, its number and its last instruction
   const Assignment& assignment() const { return assignment_; }
 
  private:
@@ -129,9 +131,9 @@ class Core {
   const Allocation* recent_ = nullptr;
   uint32_t global_reads_ = 0;
   uint64_t printed_bytes_ = 0;
+  const void* stopped_at_ = nullptr;
   struct {
     int signal;
-    const void* pc;
     uint64_t address;
   } crash_{};
 };

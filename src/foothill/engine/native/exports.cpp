@@ -42,16 +42,18 @@ void assign(std::vector<Core*>& crew, Launch& launch, const char* path, const ch
 }
 
 std::string summary_of(const std::vector<Core*>& crew) {
-  std::string problems;
+  std::string problems, stopped;
   bool faulted[2] = {}, crashed = false;
   for (const Core* core : crew) {
     core->problems.write(problems, core->assignment().image->base(), core->on_cube());
     faulted[core->on_cube()] |= core->faulted;
     crashed |= core->crashed;
+    if (core->faulted) stopped += (stopped.empty() ? "" : ",") + core->describe_stop();
   }
   if (!problems.empty()) problems.pop_back();
-  return "{\"problems\":[" + problems + "],\"vector_fault\":" + std::to_string(faulted[0]) +
-         ",\"cube_fault\":" + std::to_string(faulted[1]) + ",\"crashed\":" + std::to_string(crashed) + '}';
+  return "{\"problems\":[" + problems + "],\"stopped\":[" + stopped +
+         "],\"vector_fault\":" + std::to_string(faulted[0]) + ",\"cube_fault\":" + std::to_string(faulted[1]) +
+         ",\"crashed\":" + std::to_string(crashed) + '}';
 }
 
 std::string output_of(const std::vector<Core*>& crew) {
@@ -92,11 +94,12 @@ void foothill_set_allocation(uint64_t address, uint64_t size, uint64_t capacity,
 // An image's path is null if the kernel has no cores of that kind.
 const Outcome* foothill_launch(const char* cube_image, const char* vector_image, const char* signature,
                                const char* arguments, uint64_t argument_bytes, uint64_t owner, uint64_t block_count,
-                               uint64_t groups, uint64_t automatic_sync, uint64_t thread_count) {
+                               uint64_t groups, uint64_t automatic_sync, uint64_t tiling_key, uint64_t thread_count) {
   static std::string summary, output;
   static std::vector<Range> touched[2];
   static Outcome outcome;
-  Launch launch{memory, owner, {arguments, argument_bytes}, static_cast<int64_t>(block_count), automatic_sync != 0};
+  Launch launch{memory,    owner, {arguments, argument_bytes}, static_cast<int64_t>(block_count), automatic_sync != 0,
+                tiling_key};
   std::vector<Core*> crew;
   try {
     if (cube_image != nullptr) assign(crew, launch, cube_image, signature, true, groups);

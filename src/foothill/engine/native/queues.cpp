@@ -43,7 +43,7 @@ void Queues::fail_exhausted(Origin origin, Memory memory, uint64_t needed) {
         "exhausted", origin,
         {{"memory", memory}, {"needed", needed}, {"capacity", core_.capacity(memory)}, {"sizes", sizes.c_str()}});
   }
-  core_.stop();
+  core_.stop(origin.pc);
 }
 
 Queues::Queue& Queues::queue(Origin origin, uint32_t id) {

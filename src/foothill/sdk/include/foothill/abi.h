@@ -56,7 +56,7 @@ struct Buffer {
   uint32_t id, offset, bytes;
 };
 
-enum class Register : uint32_t { kBlockIndex, kBlockCount, kSubBlockIndex, kSubBlockCount, kTaskRatio };
+enum class Register : uint32_t { kBlockIndex, kBlockCount, kSubBlockIndex, kSubBlockCount, kTaskRatio, kTilingKey };
 enum class QueueState : uint32_t { kQueued, kIdleBuffers };
 enum class EventAction : uint32_t { kPeek, kTake, kRelease };
 
