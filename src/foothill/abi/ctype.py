@@ -106,6 +106,14 @@ class StringType(PointerType):
 
 
 @dataclass(frozen=True)
+class FormatType(StringType):
+    """A printf format, as the last parameter. The stub fills it in, and Python gets the text."""
+
+    def declare(self, name: str) -> str:
+        return f"{super().declare(name)}, ..."
+
+
+@dataclass(frozen=True)
 class EnumType(CType):
     members: type[IntEnum] = IntEnum
     invalid: Status | None = None  # the status for a value without a name; None lets it through
@@ -206,6 +214,7 @@ U64 = Annotated[int, CType("uint64_t", "Q")]
 Size = Annotated[int, CType("size_t", "Q")]
 F32 = Annotated[float, CType("float", "f")]
 Address = Annotated[int, PointerType("void*")]
+Formatted = Annotated[str, FormatType("const char*")]
 ThreadText = Annotated[str, StringType("const char*", per_thread=True)]
 
 _CLASSES: dict[type, CType] = {bool: CType("bool", "?"), str: StringType("const char*")}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from foothill.abi.ctype import StringType
+from foothill.abi.ctype import FormatType, StringType
 from foothill.abi.function import VOID, Function
 from foothill.abi.structs import StructType
 
@@ -24,4 +24,8 @@ def _stub(function: Function) -> str:
         kind = "kStatus" if function.returns_status else "kValue"
     call = f"foothill::call({function.id}u, foothill::Result::{kind}, {{{words}}})"
     statement = call if result is VOID else f"return foothill::from_word<{result.spelling}>({call})"
+    for name, ctype in function.parameters:
+        if isinstance(ctype, FormatType):
+            filling = f"va_list rest; va_start(rest, {name}); foothill::Filled text({name}, rest); va_end(rest)"
+            statement = f"{filling}; {statement}"
     return f"FOOTHILL_EXPORT {function.prototype} {{ {statement}; }}\n"

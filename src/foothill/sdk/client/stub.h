@@ -1,7 +1,9 @@
 // What the generated stubs need from the client.
 #pragma once
 
+#include <cstdarg>
 #include <cstdint>
+#include <cstdio>
 #include <cstring>
 #include <initializer_list>
 
@@ -18,6 +20,14 @@ enum class Result {
 
 // Makes one call to the card, and waits for its result.
 FOOTHILL_EXPORT uint64_t call(uint32_t function, Result result, std::initializer_list<uint64_t> words) noexcept;
+
+// Fills in a printf format, and points `format` at the text, which is cut to fit.
+struct Filled {
+  Filled(const char*& format, va_list arguments) {
+    if (format != nullptr && std::vsnprintf(text, sizeof text, format, arguments) >= 0) format = text;
+  }
+  char text[1024];
+};
 
 template <class T>
 uint64_t word(const T& value) {
