@@ -250,6 +250,15 @@ class Status(IntEnum):
     NN_INNER_STATIC_WORKSPACE_INVALID = 561118
     NN_INNER_STATIC_BLOCK_DIM_INVALID = 561119
 
+    @classmethod
+    def _missing_(cls, value: object) -> "Status | None":
+        """A program's callback may return a code of its own, which the call passes on."""
+        if not isinstance(value, int):
+            return None
+        foreign = int.__new__(cls, value)
+        foreign._name_, foreign._value_ = "UNKNOWN", value
+        return foreign
+
     @property
     def c_name(self) -> str:
         return c_name(self.name)

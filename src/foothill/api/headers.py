@@ -4,19 +4,23 @@ from typing import Annotated
 
 from foothill.abi.ctype import CType
 from foothill.abi.header import Header
+from foothill.chips import Feature
 from foothill.errors import AclError
 from foothill.runtime.context import Context
 from foothill.runtime.event import Event
 from foothill.runtime.stream import Stream
+from foothill.runtime.thread import Thread
 from foothill.status import Status, c_name
 
 ACL_LIBRARIES = ("acl_rt", "ascendcl")
 
 rt_error_codes = Header("acl/error_codes/rt_error_codes.h")
 acl_base_rt = Header("acl/acl_base_rt.h", includes=["<stddef.h>", "<stdint.h>"], libraries=ACL_LIBRARIES)
-Header("acl/acl_base.h", includes=["acl/acl_base_rt.h", "acl/error_codes/rt_error_codes.h"])
+for _placeholder in "acl_base_mdl", "acl_mdl", "acl_op":  # empty in CANN's runtime package too
+    Header(f"acl/{_placeholder}.h")
+Header("acl/acl_base.h", includes=["acl/acl_base_rt.h", "acl/acl_base_mdl.h", "acl/error_codes/rt_error_codes.h"])
 acl_rt = Header("acl/acl_rt.h", includes=["<stdbool.h>", "acl/acl_base.h"], libraries=ACL_LIBRARIES)
-Header("acl/acl.h", includes=["acl/acl_rt.h"])
+Header("acl/acl.h", includes=["acl/acl_rt.h", "acl/acl_op.h", "acl/acl_mdl.h"])
 
 
 def status_codes(*prefixes: str) -> dict[str, int]:
@@ -47,3 +51,10 @@ def seconds(timeout_ms: int) -> float | None:
     if timeout_ms == 0 or timeout_ms < -1:
         raise AclError(Status.RT_PARAM_INVALID, f"`timeout` is {timeout_ms}, but must be -1 or positive")
     return None if timeout_ms == -1 else timeout_ms / 1000
+
+
+def require(thread: Thread, feature: Feature, what: str) -> None:
+    """Refuses what the chip itself lacks. Programs probe in this way, so it is no finding."""
+    chip = thread.process.machine.chip
+    if feature not in chip.features:
+        raise AclError(Status.RT_FEATURE_NOT_SUPPORT, f"{chip.name} does not support {what}", rule=None)

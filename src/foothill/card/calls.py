@@ -3,6 +3,7 @@
 import time
 
 from foothill.abi.function import VOID, Function
+from foothill.card.startup import Startup
 from foothill.errors import AclError, internal_error
 from foothill.findings.finding import Finding, Label
 from foothill.runtime.lane import Abandoned
@@ -15,13 +16,14 @@ _MAX_MESSAGES = 16  # kept for a thread that never asks for them
 def call(thread: Thread, function: Function, words: bytes) -> int | str:
     """The result as the client wants it: a word, or text."""
     try:
+        thread.process.part(Startup).read_environment(thread)
         result = function.call(thread, words)
     except Abandoned:
         raise
     except Exception as raised:
         error = raised if isinstance(raised, AclError) else internal_error(raised)
         _record(thread, function, error)
-        return error.status if function.returns_status else 0
+        return error.status & 0xFFFF_FFFF if function.returns_status else 0
     if result is None or function.result is VOID:
         return 0
     return result if isinstance(result, str) else int.from_bytes(function.result.store(result), "little")

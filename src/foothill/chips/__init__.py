@@ -5,12 +5,29 @@ import functools
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 from foothill.errors import UsageError
 
 DEFAULT = "Ascend910B1"
 MAX_DEVICES = 16
+# The architectures of chips that CANN knows by name and Foothill does not model.
+UNMODELLED = {f"Ascend910{model}": 1001 for model in ("A", "B", "ProA", "ProB", "PremiumA")}
+
+
+class Feature(StrEnum):
+    """What CANN offers on some families and refuses on the others."""
+
+    CHANNELS = "channels"  # TDT channels
+    GROUPS = "groups"  # groups of cores
+    IDENTITY = "identity"  # a UUID and a PCI bus id
+    INF_NAN = "inf-nan"  # floats that overflow to infinity
+    LIMITS = "limits"  # settable sizes of stacks and print buffers
+    RECOVERY = "recovery"  # queries and repair of hardware faults
+    SATURATION = "saturation"  # floats that overflow to their largest value
+    SIMT = "simt"
+    TASK_UPDATE = "task-update"
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,10 @@ class Chip:
     l2_bytes: int
     local_kib: Mapping[str, int]  # the size of each memory inside a core
     bfloat16: bool
+    features: frozenset[Feature] = frozenset()
+    pads_allocations: bool = True  # whether aclrtMalloc adds 32 bytes
+    link: str = "PHB"  # between two packages, as aclrtGetDevicesTopo names it
+    devices_per_package: int = 1
 
 
 @functools.cache
@@ -34,6 +55,7 @@ def catalog() -> tuple[Chip, ...]:
     for path in sorted(Path(__file__).parent.glob("*.toml")):
         family = tomllib.loads(path.read_text(encoding="utf-8"))
         models = family.pop("models")
+        family["features"] = frozenset(map(Feature, family["features"]))
         chips += [Chip(name=name, **(family | model)) for name, model in models.items()]
     return tuple(chips)
 

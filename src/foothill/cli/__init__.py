@@ -37,7 +37,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="The exit status is 66 after an error finding, and otherwise the program's.",
         allow_abbrev=False,
     )
-    run.add_argument("--chip", help="the chip to model (default: Ascend910B1)")
+    run.add_argument("--chip", help="the chip to model (default: Ascend910B1); `foothill chips` lists them")
     run.add_argument("--devices", metavar="N", help="how many devices the card has (default: 1)")
     run.add_argument("--leaks", action="store_true", help="also report memory and handles that are left at exit")
     run.add_argument("--sarif", metavar="FILE", help="also write the findings to FILE, as SARIF 2.1.0")
@@ -52,6 +52,7 @@ def _parser() -> argparse.ArgumentParser:
         help="a .asc, .cpp or .c file, a Python script, or any command; all that follows it is its own",
     )
 
+    commands.add_parser("chips", help="list the chips that --chip accepts")
     commands.add_parser("sdk", help="print the path of the SDK tree, building it if need be")
     commands.add_parser("doctor", help="check that this machine has what Foothill needs")
     return parser

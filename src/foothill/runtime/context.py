@@ -32,6 +32,7 @@ class Context(Resource):
         self.streams: dict[Stream, None] = {}
         self.graphs: dict[Graph, None] = {}
         self.captures: list[Capture] = []  # those that are open
+        self.parameters: dict[int, int] = {}  # those of aclrtCtxSetSysParamOpt
         self.default_stream = Stream(self, site)
         use.contexts.append(self)
 
@@ -73,10 +74,16 @@ class DeviceUse:
         self.device_id = device_id
         self.contexts: list[Context] = []
         self.default_context: Context | None = None
-        self._references = 0
+        self.references = 0
+        self.core_limits: dict[int, int] = {}  # by the kind of core
+
+    def refuse_if_unset(self) -> None:
+        if not self.contexts:
+            message = f"device {self.device_id} is not set"
+            raise AclError(Status.RT_DEV_SETUP_ERROR, message, help="call aclrtSetDevice first")
 
     def retain(self, thread: Thread) -> None:
-        self._references += 1
+        self.references += 1
         self.default_context = self.default_context or Context(self, thread.site)
         thread.choose_device(self)
 
@@ -89,12 +96,13 @@ class DeviceUse:
                 f"device {self.device_id} is not set",
                 help="reset a device no more often than you set it",
             )
-        self._references = 0 if force else self._references - 1
-        if self._references == 0:
+        self.references = 0 if force else self.references - 1
+        if self.references == 0:
             context, self.default_context = self.default_context, None
             context.close(thread)
 
     def forget(self, context: Context, site: Site) -> None:
         self.contexts.remove(context)
         if not self.contexts:
+            self.core_limits.clear()
             self.process.memory.free_all(site, self.device)
