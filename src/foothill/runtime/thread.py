@@ -41,6 +41,7 @@ class Thread(Extensible):
         context = self._chosen_context
         if context is None or context.destroyed_at:
             context = self._chosen_device.default_context if self._chosen_device else None
+        context = context or self.process.devices.implicit_context(self)
         if context is None:
             raise AclError(
                 Status.RT_CONTEXT_NULL,

@@ -53,6 +53,7 @@ def files(compiler: str) -> dict[str, str]:
         "set_env.sh": _environment_script(""),
         "bin/setenv.bash": _environment_script("/.."),
         "bin/bisheng": _launcher("foothill.toolchain.bisheng"),
+        "bin/npu-smi": _launcher("foothill.cli.npu_smi"),
         "bin/foothill-card": _launcher("foothill.card.shared"),
     }
 
