@@ -5,16 +5,19 @@ from typing import Annotated
 
 from foothill.abi.ctype import I32, U32, Out, PointerType
 from foothill.abi.structs import Struct
-from foothill.api.headers import acl_rt, seconds
+from foothill.api.headers import acl_base_rt, acl_rt, seconds
 from foothill.errors import AclError
 from foothill.findings.finding import Label
 from foothill.runtime.capture import Capture, Mode
-from foothill.runtime.graph import Branching, Condition, Conditional, Graph
+from foothill.runtime.conditional import Branching, Condition, Conditional
+from foothill.runtime.graph import Graph
 from foothill.runtime.stream import Stream
+from foothill.runtime.task_group import TaskGroup, Update
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 acl_rt.handle(Graph, "aclmdlRI")
+acl_base_rt.handle(TaskGroup, "aclrtTaskGrp")
 acl_rt.handle(Condition, "aclmdlRICondHandle")
 acl_rt.enum("aclmdlRICaptureMode", "ACL_MODEL_RI_CAPTURE_MODE_", invalid=Status.RT_PARAM_INVALID)(Mode)
 acl_rt.enum("aclmdlRICondTaskType", "ACL_MODEL_RI_COND_TYPE_", invalid=Status.RT_PARAM_INVALID)(Branching)
@@ -47,7 +50,7 @@ def _capture_of(stream: Stream) -> Capture:
     return stream.capture
 
 
-def _own(thread: Thread, graph: Graph) -> Graph:
+def own(thread: Thread, graph: Graph) -> Graph:
     if graph.context is not thread.context:
         message = "the graph belongs to another context than this thread's current one"
         raise AclError(Status.RT_MODEL_CONTEXT, message, related=[Label.at(graph.created_at, "created here")])
@@ -103,7 +106,7 @@ def cond_handle_create(
 ) -> None:
     if flag not in (0, ConditionFlag.ASSIGN_DEFAULT):
         raise AclError(Status.RT_PARAM_INVALID, f"`flag` is {flag}, but must be 0 or 1")
-    handle.set(Condition(thread, _own(thread, model_ri), default_launch_value if flag else None))
+    handle.set(Condition(thread, own(thread, model_ri), default_launch_value if flag else None))
 
 
 @acl_rt.function("aclmdlRICondHandleGetCondPtr")
@@ -126,17 +129,41 @@ def add_cond_task(thread: Thread, params: ConditionalParams, stream: Stream, fla
 
 @acl_rt.function("aclmdlRIExecuteAsync")
 def execute_async(thread: Thread, model_ri: Graph, stream: Stream | None) -> None:
-    _own(thread, model_ri).launch(thread, thread.stream(stream))
+    own(thread, model_ri).launch(thread, thread.stream(stream))
 
 
 @acl_rt.function("aclmdlRIExecute")
 def execute(thread: Thread, model_ri: Graph, timeout: I32) -> None:
     limit = seconds(timeout)
-    stream = _own(thread, model_ri).context.graph_stream
+    stream = own(thread, model_ri).context.graph_stream
     model_ri.launch(thread, stream)
     stream.synchronize(thread, limit)
 
 
 @acl_rt.function("aclmdlRIDestroy")
 def destroy(thread: Thread, model_ri: Graph) -> None:
-    _own(thread, model_ri).close(thread)
+    own(thread, model_ri).close(thread)
+
+
+@acl_rt.function("aclmdlRICaptureTaskGrpBegin")
+def task_group_begin(thread: Thread, stream: Stream) -> None:
+    _capture_of(thread.stream(stream)).begin_group(thread, stream)
+
+
+@acl_rt.function("aclmdlRICaptureTaskGrpEnd")
+def task_group_end(thread: Thread, stream: Stream, handle: Out[TaskGroup]) -> None:
+    handle.set(_capture_of(thread.stream(stream)).end_group(stream))
+
+
+@acl_rt.function("aclmdlRICaptureTaskUpdateBegin")
+def task_update_begin(thread: Thread, stream: Stream, handle: TaskGroup) -> None:
+    Update(thread, thread.stream(stream), handle)
+
+
+@acl_rt.function("aclmdlRICaptureTaskUpdateEnd")
+def task_update_end(thread: Thread, stream: Stream) -> None:
+    thread.stream(stream).refuse_if_capturing()
+    if stream.update is None:
+        help = "call aclmdlRICaptureTaskUpdateBegin first"
+        raise AclError(Status.STREAM_TASK_GROUP_STATUS, "no update is open on the stream", help=help)
+    stream.update.end(thread)

@@ -1,25 +1,22 @@
-"""Streams."""
+"""Streams: their creation, attributes, synchronization and abort."""
 
-from enum import IntEnum, IntFlag
+from enum import IntEnum
+from typing import Annotated
 
-from foothill.abi.ctype import I32, U32, Out
+from foothill.abi.ctype import I32, U32, U64, Address, Const, In, Out, PointerType, Size, array
+from foothill.abi.structs import Struct
 from foothill.api.headers import acl_rt, seconds
-from foothill.errors import AclError, unsupported
-from foothill.runtime.stream import Stream
+from foothill.errors import AclError
+from foothill.runtime.process import Process
+from foothill.runtime.stream import MAX_STREAMS, Stream, StreamFlag
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 
-
-class StreamFlag(IntFlag):
-    FAST_LAUNCH = 0x1
-    FAST_SYNC = 0x2
-    PERSISTENT = 0x4
-    HUGE = 0x8
-    CPU_SCHEDULE = 0x10
-    DEVICE_USE_ONLY = 0x20
-
+_LEAST_PRIORITY = 7
+_MAX_ABORT_TIMEOUT_MS = 36 * 60 * 1000
 
 acl_rt.macros("ACL_STREAM_", StreamFlag.__members__)
+acl_rt.macros("ACL_", {"CONTINUE_ON_FAILURE": 0, "STOP_ON_FAILURE": 1})
 
 
 @acl_rt.enum("aclrtStreamStatus", "ACL_STREAM_STATUS_")
@@ -29,17 +26,121 @@ class StreamStatus(IntEnum):
     RESERVED = 0xFFFF
 
 
+@acl_rt.enum("aclrtStreamState", "ACL_RT_STREAM_STATE_")
+class StreamState(IntEnum):
+    CREATE_POST = 1
+    DESTROY_PRE = 2
+
+
+@acl_rt.enum("aclrtDeviceTaskAbortStage", "ACL_RT_DEVICE_TASK_ABORT_")
+class AbortStage(IntEnum):
+    PRE = 0
+    POST = 1
+
+
+StateCallback = Annotated[
+    int, acl_rt.callback("aclrtStreamStateCallback", "void", "aclrtStream stm, aclrtStreamState state, void* args")
+]
+AbortCallback = Annotated[
+    int,
+    acl_rt.callback(
+        "aclrtDeviceTaskAbortCallback",
+        "int32_t",
+        "int32_t deviceId, aclrtDeviceTaskAbortStage stage, uint32_t timeout, void* args",
+    ),
+]
+
+
+class _Listeners:
+    """Functions of the client by the names under which they were registered, each with its argument."""
+
+    def __init__(self, process: Process) -> None:
+        self._functions: dict[str, tuple[int, int]] = {}
+
+    def set(self, name: str, function: int | None, argument: int | None) -> None:
+        if function is None:
+            self._functions.pop(name, None)
+        else:
+            self._functions[name] = function, argument or 0
+
+    def tell(self, thread: Thread, *words: int) -> None:
+        for function, argument in list(self._functions.values()):
+            thread.invoke(function, *words, argument)
+
+
+class _StateListeners(_Listeners): ...
+
+
+class _AbortListeners(_Listeners): ...
+
+
+@acl_rt.function("aclrtRegStreamStateCallback")
+def register_state_callback(
+    thread: Thread, reg_name: str, callback: StateCallback | None, args: Address | None
+) -> None:
+    thread.process.part(_StateListeners).set(reg_name, callback, args)
+
+
+@acl_rt.function("aclrtSetDeviceTaskAbortCallback")
+def set_abort_callback(thread: Thread, reg_name: str, callback: AbortCallback | None, args: Address | None) -> None:
+    thread.process.part(_AbortListeners).set(reg_name, callback, args)
+
+
 @acl_rt.function("aclrtCreateStream")
 def create_stream(thread: Thread, stream: Out[Stream]) -> None:
-    stream.set(Stream(thread.context, thread.site))
+    create_stream_with_config(thread, stream, 0, 0)
 
 
 @acl_rt.function("aclrtCreateStreamWithConfig")
 def create_stream_with_config(thread: Thread, stream: Out[Stream], priority: U32, flag: U32) -> None:
-    for each in StreamFlag.PERSISTENT, StreamFlag.CPU_SCHEDULE, StreamFlag.DEVICE_USE_ONLY:
-        if flag & each:
-            raise unsupported(f"ACL_STREAM_{each.name}")
-    create_stream(thread, stream)
+    created = Stream(thread.context, thread.site, flag & sum(StreamFlag), min(priority, _LEAST_PRIORITY))
+    stream.set(created)
+    thread.process.part(_StateListeners).tell(thread, created.handle, StreamState.CREATE_POST)
+
+
+@acl_rt.struct("aclrtStreamConfigHandle")
+class StreamConfig(Struct):
+    workptr: Address | None
+    workSize: Size
+    flag: Size
+    priority: U32
+
+
+@acl_rt.enum("aclrtStreamConfigAttr", "ACL_RT_STREAM_")
+class ConfigAttribute(IntEnum):
+    WORK_ADDR_PTR = 0
+    WORK_SIZE = 1
+    FLAG = 2
+    PRIORITY = 3
+
+
+@acl_rt.function("aclrtCreateStreamConfigHandle")
+def create_stream_config(thread: Thread) -> Annotated[int, PointerType("aclrtStreamConfigHandle*")]:
+    """The caller may read the struct, so it lives on the caller's heap."""
+    return thread.place(bytes(StreamConfig.layout.size))
+
+
+@acl_rt.function("aclrtDestroyStreamConfigHandle")
+def destroy_stream_config(thread: Thread, handle: Out[StreamConfig]) -> None:
+    handle.get()
+    thread.invoke(thread.process.services.free, handle.address)
+
+
+@acl_rt.function("aclrtSetStreamConfigOpt")
+def set_stream_config(
+    thread: Thread, handle: Out[StreamConfig], attr: ConfigAttribute, attr_value: Const[Address], value_size: Size
+) -> None:
+    _, ctype, offset = StreamConfig.layout.members[attr]
+    if value_size not in (4, ctype.size):
+        raise AclError(Status.INVALID_PARAM, f"`valueSize` is {value_size}, and the attribute has {ctype.size} bytes")
+    host = thread.process.host
+    host.write(handle.address + offset, host.read(attr_value, value_size).ljust(ctype.size, b"\0"))
+
+
+@acl_rt.function("aclrtCreateStreamV2")
+def create_stream_v2(thread: Thread, stream: Out[Stream], handle: In[StreamConfig]) -> None:
+    config = handle.get()
+    create_stream_with_config(thread, stream, config.priority, config.flag)
 
 
 @acl_rt.function("aclrtDestroyStream")
@@ -49,6 +150,9 @@ def destroy_stream(thread: Thread, stream: Stream) -> None:
     stream.refuse_if_capturing()
     if thread.stream(stream) is stream.context.default_stream:
         raise AclError(Status.RT_PARAM_INVALID, "the default stream ends with its context, not by itself")
+    if stream.branch:
+        raise AclError(Status.RT_STREAM_MODEL, "the stream is bound to a graph", help="call aclmdlRIUnbindStream first")
+    thread.process.part(_StateListeners).tell(thread, stream.handle, StreamState.DESTROY_PRE)
     stream.close(thread)
 
 
@@ -65,6 +169,143 @@ def synchronize_stream_with_timeout(thread: Thread, stream: Stream | None, timeo
 
 @acl_rt.function("aclrtStreamQuery")
 def stream_query(thread: Thread, stream: Stream | None, status: Out[StreamStatus]) -> None:
-    stream = stream or thread.context.default_stream
+    complete = (stream or thread.context.default_stream).query(thread)
+    status.set(StreamStatus.COMPLETE if complete else StreamStatus.NOT_READY)
+
+
+@acl_rt.function("aclrtStreamGetId")
+def stream_get_id(thread: Thread, stream: Stream | None, stream_id: Out[I32]) -> None:
+    stream_id.set((stream or thread.context.default_stream).id)
+
+
+@acl_rt.function("aclrtStreamGetFlags")
+def stream_get_flags(thread: Thread, stream: Stream | None, flags: Out[U32]) -> None:
+    flags.set(thread.stream(stream).flags)
+
+
+@acl_rt.function("aclrtStreamGetPriority")
+def stream_get_priority(thread: Thread, stream: Stream | None, priority: Out[U32]) -> None:
+    priority.set(thread.stream(stream).priority)
+
+
+@acl_rt.function("aclrtGetStreamAvailableNum")
+def get_stream_available_num(thread: Thread, stream_count: Out[U32]) -> None:
+    stream_count.set(MAX_STREAMS - sum(len(context.streams) for context in thread.context.use.contexts))
+
+
+@acl_rt.function("aclrtGetThreadLastTaskId")
+def get_thread_last_task_id(thread: Thread, task_id: Out[U32]) -> None:
+    task_id.set(thread.last_task_id & 0xFFFF_FFFF)
+
+
+@acl_rt.function("aclrtSetStreamFailureMode")
+def set_stream_failure_mode(thread: Thread, stream: Stream | None, mode: U64) -> None:
+    stream = thread.stream(stream)
+    if mode > 1:
+        raise AclError(Status.RT_PARAM_INVALID, f"`mode` is {mode}, but must be 0 or 1")
+    if stream.stops_on_failure and not mode:
+        raise AclError(Status.RT_FEATURE_NOT_SUPPORT, "a stream that stops on failure cannot be switched back")
+    stream.stops_on_failure = bool(mode)
+
+
+@acl_rt.enum("aclrtStreamAttr", "ACL_STREAM_ATTR_", invalid=Status.RT_PARAM_INVALID)
+class StreamAttribute(IntEnum):
+    FAILURE_MODE = 1
+    FLOAT_OVERFLOW_CHECK = 2
+    USER_CUSTOM_TAG = 3
+    CACHE_OP_INFO = 4
+    PRIORITY = 5
+
+
+@acl_rt.struct("aclrtStreamAttrValue")
+class StreamAttributeValue(Struct):
+    is_union = True
+    failureMode: U64
+    overflowSwitch: U32
+    userCustomTag: U32
+    cacheOpInfoSwitch: U32
+    streamPriority: U32
+    reserve: Annotated[list[int], array(U32, 4)]
+
+
+@acl_rt.function("aclrtSetStreamAttribute")
+def set_stream_attribute(
+    thread: Thread, stream: Stream | None, stm_attr_type: StreamAttribute, value: Out[StreamAttributeValue]
+) -> None:
+    stream, given = thread.stream(stream), value.get()
+    match stm_attr_type:
+        case StreamAttribute.FAILURE_MODE:
+            set_stream_failure_mode(thread, stream, given.failureMode)
+        case StreamAttribute.FLOAT_OVERFLOW_CHECK:
+            set_stream_overflow_switch(thread, stream, given.overflowSwitch)
+        case StreamAttribute.USER_CUSTOM_TAG:
+            stream.tag = given.userCustomTag
+        case StreamAttribute.CACHE_OP_INFO:
+            stream.caches_op_info = _switch(given.cacheOpInfoSwitch)
+        case StreamAttribute.PRIORITY:
+            stream.priority = min(given.streamPriority, _LEAST_PRIORITY)
+
+
+@acl_rt.function("aclrtGetStreamAttribute")
+def get_stream_attribute(
+    thread: Thread, stream: Stream | None, stm_attr_type: StreamAttribute, value: Out[StreamAttributeValue]
+) -> None:
+    stream = thread.stream(stream)
+    values = stream.stops_on_failure, stream.lane.checks_overflow, stream.tag, stream.caches_op_info, stream.priority
+    value.set(StreamAttributeValue(failureMode=values[stm_attr_type - 1]))
+
+
+def _switch(flag: int) -> bool:
+    if flag > 1:
+        raise AclError(Status.RT_PARAM_INVALID, f"the switch is {flag}, but must be 0 or 1")
+    return bool(flag)
+
+
+@acl_rt.function("aclrtSetStreamOverflowSwitch")
+def set_stream_overflow_switch(thread: Thread, stream: Stream | None, flag: U32) -> None:
+    thread.stream(stream).lane.checks_overflow = _switch(flag)
+
+
+@acl_rt.function("aclrtGetStreamOverflowSwitch")
+def get_stream_overflow_switch(thread: Thread, stream: Stream | None, flag: Out[U32]) -> None:
+    flag.set(thread.stream(stream).lane.checks_overflow)
+
+
+def _unbound(thread: Thread, stream: Stream | None) -> Stream:
+    stream = thread.stream(stream)
     stream.refuse_if_capturing()
-    status.set(StreamStatus.COMPLETE if stream.idle else StreamStatus.NOT_READY)
+    if stream.branch:
+        raise AclError(Status.RT_STREAM_MODEL, "the stream is bound to a graph")
+    return stream
+
+
+@acl_rt.function("aclrtStreamAbort")
+def stream_abort(thread: Thread, stream: Stream | None) -> None:
+    _unbound(thread, stream).abort(thread)
+
+
+@acl_rt.function("aclrtStreamStop")
+def stream_stop(thread: Thread, stream: Stream) -> None:
+    """The stream runs nothing more."""
+    _unbound(thread, stream).abort(thread, for_good=True)
+
+
+@acl_rt.function("aclrtDeviceTaskAbort")
+def device_task_abort(thread: Thread, device_id: I32, timeout: U32) -> None:
+    use, listeners = thread.process.devices.use(device_id), thread.process.part(_AbortListeners)
+    if timeout > _MAX_ABORT_TIMEOUT_MS:
+        raise AclError(Status.RT_PARAM_INVALID, f"`timeout` is {timeout} ms, and may be 36 minutes at most")
+    listeners.tell(thread, device_id, AbortStage.PRE, timeout)
+    streams = [stream for context in use.contexts for stream in context.streams]
+    for stream in streams:  # all at once, or one's dropped records would release the others
+        stream.drop_all()
+    for stream in streams:
+        stream.drain(thread)
+    listeners.tell(thread, device_id, AbortStage.POST, timeout)
+
+
+@acl_rt.function("aclrtPersistentTaskClean")
+def persistent_task_clean(thread: Thread, stream: Stream) -> None:
+    if not thread.stream(stream).flags & StreamFlag.PERSISTENT:
+        raise AclError(Status.RT_PARAM_INVALID, "the stream is not persistent")
+    stream.recorded.clear()

@@ -1,5 +1,6 @@
 """The exchange with one client thread: its calls, and our calls back into it, which may nest."""
 
+from array import array
 from collections.abc import Sequence
 
 from foothill import api
@@ -48,9 +49,15 @@ class Conversation:
             return 0
         if request.function == wire.SERVE:
             thread.process.part(ServiceThread).serve(thread)
+        if request.function == wire.FAULT:
+            thread.site = self._sites.site("", request.frames)
+            address, writes = array("Q", request.words)
+            return thread.process.pinned_guards.on_fault(thread, address, bool(writes))
         function = api.function(request.function)
         if function is None:
             thread.process.reporter.say("foothill: the program's libraries are newer than this card")
             return Status.RT_FEATURE_NOT_SUPPORT
         thread.site = self._sites.site(function.name, request.frames)
-        return calls.call(thread, function, request.words if function.built else b"")
+        result = calls.call(thread, function, request.words if function.built else b"")
+        thread.process.pinned_guards.relax_if_stale(thread)
+        return result

@@ -38,6 +38,9 @@ class ClientMemory:
         self.transfer(local, address, len(data), to_client=True)
 
     def transfer(self, local: int, remote: int, size: int, *, to_client: bool) -> None:
+        if remote in address_space.PINNED and remote + size <= address_space.PINNED.stop:
+            ctypes.memmove(*((remote, local) if to_client else (local, remote)), size)  # its pages may be guarded
+            return
         done = 0
         while done < size:
             step = self._step(local + done, remote + done, size - done, to_client)
@@ -53,7 +56,7 @@ class ClientMemory:
                 if error.errno not in (errno.EPERM, errno.ENOSYS):
                     return 0
                 self._direct = False
-        if remote in address_space.RESERVED and remote not in address_space.PINNED:
+        if remote in address_space.RESERVED:
             return 0  # the file ignores page protections
         with contextlib.suppress(OSError, OverflowError):
             return (os.pwritev if to_client else os.preadv)(self._file.fileno(), [system.view(local, size)], remote)

@@ -35,3 +35,25 @@ class Extent:
     def end(self) -> int:
         """The address after the last byte."""
         return self.start + self.run + sum((count - 1) * stride for count, stride in self.axes)
+
+    def shifted(self, distance: int) -> "Extent":
+        return Extent(self.start + distance, self.run, self.axes)
+
+    def overlaps(self, other: "Extent") -> bool:
+        """Exact: views that interleave without touching do not overlap."""
+        if max(self.start, other.start) >= min(self.end, other.end):
+            return False
+        first = min(self.start, other.start)
+        dense = not self.axes and not other.axes
+        return dense or bool(self.mask() << (self.start - first) & other.mask() << (other.start - first))
+
+    def mask(self) -> int:
+        """A number whose bit `n` is set if the byte at `start + n` belongs to the extent."""
+        mask = (1 << self.run) - 1
+        for count, stride in self.axes:
+            copies = 1
+            while copies < count:  # doubling keeps the number of big operations logarithmic
+                more = min(copies, count - copies)
+                mask |= mask << more * stride
+                copies += more
+        return mask

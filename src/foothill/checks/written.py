@@ -17,14 +17,14 @@ class WrittenBits:
         if not extent.axes:
             self._fill(extent.start, extent.end)
         elif self._first_unwritten(extent.start, extent.end) is not None:
-            self._store(extent.start, extent.end, self._load(extent.start, extent.end) | _mask(extent))
+            self._store(extent.start, extent.end, self._load(extent.start, extent.end) | extent.mask())
 
     def first_unwritten(self, extent: Extent) -> int | None:
         """The lowest address of `extent` that was never written."""
         first = self._first_unwritten(extent.start, extent.end)
         if first is None or not extent.axes:
             return first
-        missing = _mask(extent) & ~self._load(extent.start, extent.end)
+        missing = extent.mask() & ~self._load(extent.start, extent.end)
         return extent.start + _lowest_bit(missing) if missing else None
 
     def any_written(self, start: int, end: int) -> bool:
@@ -77,15 +77,3 @@ def _chunks(start: int, end: int) -> list[tuple[int, int]]:
 
 def _lowest_bit(value: int) -> int:
     return (value & -value).bit_length() - 1
-
-
-def _mask(extent: Extent) -> int:
-    """A number whose bit `n` is set if the byte at `extent.start + n` belongs to the extent."""
-    mask = (1 << extent.run) - 1
-    for count, stride in extent.axes:
-        copies = 1
-        while copies < count:  # doubling keeps the number of big operations logarithmic
-            more = min(copies, count - copies)
-            mask |= mask << more * stride
-            copies += more
-    return mask

@@ -66,6 +66,24 @@ UNINITIALIZED = _rule(
     "An operator computes on memory that nothing wrote, or a wholly unwritten allocation is downloaded.",
     "write the memory first; aclrtMalloc does not clear it",
 )
+STREAM_RACE = _rule(
+    "stream-race",
+    Level.ERROR,
+    "Two tasks or blocking copies touch the same bytes unordered, and one of them writes.",
+    "order them with an event or a synchronization",
+)
+HOST_RACE = _rule(
+    "host-race",
+    Level.ERROR,
+    "The host touches pinned memory that an unsynchronized copy uses.",
+    "synchronize the copy's stream, or an event after the copy, before the host touches the memory",
+)
+LEAK = _rule(
+    "leak",
+    Level.WARNING,
+    "Memory or a handle is left at the exit. Only with `--leaks`.",
+    "free or destroy it before the program ends",
+)
 CAPTURE_UNSAFE = _rule(
     "capture-unsafe",
     Level.ERROR,

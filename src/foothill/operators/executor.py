@@ -92,6 +92,7 @@ class Executor(Resource):
 
 class _Run(Task):
     fault_status = Status.RT_VECTOR_CORE_EXCEPTION
+    computes = True
 
     def __init__(self, thread: Thread, executor: Executor) -> None:
         self._operator = executor.operator

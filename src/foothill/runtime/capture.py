@@ -10,9 +10,10 @@ from foothill.findings import rules
 from foothill.findings.finding import Label
 from foothill.findings.site import Site
 from foothill.runtime.event import Record, Wait
-from foothill.runtime.graph import Graph
+from foothill.runtime.graph import Branch, Graph
 from foothill.runtime.lane import Task
 from foothill.runtime.stream import Stream
+from foothill.runtime.task_group import TaskGroup, require_kernel
 from foothill.status import Status
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ class Capture:
         if origin is origin.context.default_stream:
             message = "the default stream cannot be captured"
             raise AclError(Status.RT_FEATURE_NOT_SUPPORT, message, help="capture a stream from aclrtCreateStream")
+        if origin.only_records:
+            raise AclError(Status.RT_INTERNAL_ERROR, "a persistent stream cannot be captured")
         if body is not None and body.capture is not None:
             raise body.capture.refusal(
                 Status.RT_MODEL_CAPTURED, "the body was already captured", "capture each body exactly once"
@@ -43,15 +46,50 @@ class Capture:
         self.site = thread.site
         self.open: bool = True
         self.invalidated: bool = False
-        self._tasks: dict[Stream, list[Task]] = {origin: []}
-        self.graph.capture = origin.capture = self
+        self._tasks: dict[Stream, list[Task]] = {}
+        self._added: set[Stream] = set()  # streams that fork and join without events
+        self._groups: dict[Stream, TaskGroup] = {}  # that are open
+        self.graph.capture = self
+        self._enlist(origin)
         origin.context.captures.append(self)
 
     def add(self, stream: Stream, task: Task) -> None:
         if self.invalidated:
             raise AclError(Status.RT_STREAM_CAPTURE_INVALIDATED, "an earlier error spoiled the capture", rule=None)
+        if group := self._groups.get(stream):
+            self.invalidated = not task.computes
+            require_kernel(task)
+            group.positions.append(len(self._tasks[stream]))
         self._tasks[stream].append(task)
-        self.graph.add(task)
+
+    def begin_group(self, thread: Thread, stream: Stream) -> None:
+        if stream in self._groups:
+            raise self.refusal(Status.STREAM_TASK_GROUP_STATUS, "task groups do not nest", "end the open one first")
+        (branch,) = (each for each in self.graph.branches if each.stream is stream)
+        self._groups[stream] = TaskGroup(thread, branch)
+
+    def end_group(self, stream: Stream) -> TaskGroup:
+        if stream not in self._groups:
+            raise self.refusal(Status.STREAM_TASK_GROUP_STATUS, "no task group is open", "begin one first")
+        return self._groups.pop(stream)
+
+    def add_stream(self, thread: Thread, stream: Stream) -> None:
+        """Captures another stream too. It starts with the graph, and is joined at the end."""
+        if self.graph.parent or stream is stream.context.default_stream:
+            message = "the default stream cannot be added to a graph, and no stream to the body of a conditional"
+            raise AclError(Status.RT_FEATURE_NOT_SUPPORT, message)
+        if not self.open:
+            raise AclError(Status.RT_STREAM_NOT_CAPTURED, "the graph is no longer being captured")
+        if stream.capture is not self:
+            stream.refuse_if_capturing()
+            self._enlist(stream)
+            self._added.add(stream)
+
+    def _enlist(self, stream: Stream) -> None:
+        stream.capture = self
+        if stream not in self._tasks:
+            self._tasks[stream] = []
+            self.graph.branches.append(Branch(self.graph, stream, self._tasks[stream]))
 
     def draw_in(self, stream: Stream) -> None:
         """Forks the capture onto a stream that waits for one of its events."""
@@ -62,8 +100,7 @@ class Capture:
             self.invalidated = stream.capture.invalidated = True
             message = "the event was recorded in one capture, and the stream belongs to another"
             raise self.refusal(Status.STREAM_CAPTURE_CONFLICT, message, "keep each event within one capture")
-        stream.capture = self
-        self._tasks.setdefault(stream, [])
+        self._enlist(stream)
 
     def end(self, thread: Thread, stream: Stream) -> Graph:
         if stream is not self.origin:
@@ -101,6 +138,9 @@ class Capture:
             return self.refusal(Status.RT_STREAM_CAPTURE_WRONG_THREAD, message, help)
         if self.invalidated:
             return AclError(Status.RT_STREAM_CAPTURE_INVALIDATED, "an earlier error spoiled the capture", rule=None)
+        if self._groups:
+            help = "call aclmdlRICaptureTaskGrpEnd first"
+            return self.refusal(Status.STREAM_TASK_GROUP_STATUS, "a task group is still open", help)
         for body in self.graph.bodies:
             if not body.is_ready:
                 return AclError(
@@ -122,7 +162,9 @@ class Capture:
             stream: {task.mark for task in tasks if isinstance(task, Wait)} for stream, tasks in self._tasks.items()
         }
         by_anyone = set().union(*awaited.values())
-        ends = [tasks[-1] for stream, tasks in self._tasks.items() if stream is not self.origin and tasks]
+        ends = [
+            tasks[-1] for stream, tasks in self._tasks.items() if stream not in (self.origin, *self._added) and tasks
+        ]
         for last in ends:
             if not (isinstance(last, Record) and last.mark in by_anyone):
                 return last

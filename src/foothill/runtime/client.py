@@ -22,5 +22,5 @@ class Services(NamedTuple):
     free: int
     getenv: int
     pthread_self: int
-    mprotect: int
+    protect: int  # like mprotect, for pages whose faults we handle
     start_thread: int

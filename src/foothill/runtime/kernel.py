@@ -53,6 +53,8 @@ class Function(Resource):
 class KernelLaunch(Task):
     """Which bytes a kernel touches is known only afterwards, when the engine reports them."""
 
+    computes = True
+
     def __init__(self, thread: Thread, function: Function, block_count: int, arguments: bytes) -> None:
         if not 1 <= block_count <= MAX_BLOCKS:
             help = f"launch it as {function.kernel.name}<<<numBlocks, 0, stream>>>(...)"
@@ -100,7 +102,7 @@ class KernelLaunch(Task):
         finally:
             lane.on_interrupt = None
             pool.give_back(worker)
-        if outcome.failure and lane.process.gone:
+        if outcome.failure and lane.cancelled:
             raise Abandoned
         return outcome
 

@@ -12,9 +12,12 @@ from foothill.findings.reporter import Reporter
 from foothill.findings.site import Site
 from foothill.runtime.client import HostMemory, Services
 from foothill.runtime.devices import VisibleDevices
+from foothill.runtime.guards import PinnedGuards
 from foothill.runtime.holdings import Holdings
 from foothill.runtime.lane import Lane, Task
 from foothill.runtime.machine import Machine
+from foothill.runtime.memory import Allocation
+from foothill.runtime.order import Order
 from foothill.runtime.parts import Extensible
 from foothill.runtime.resource import Handles
 from foothill.runtime.stream import Stream
@@ -43,10 +46,16 @@ class Process(Extensible):
         self.gone = False
         self.on_fault: list[Callable[[Stream, Task, AclError], None]] = []  # called before a sync can return it
         self.on_close: list[Callable[[], None]] = []  # for what the process shares with others
-        self.lane = Lane(self)  # for what the host does itself
+        self.lane = Lane(self, machine.part(Order).host)  # for what the host does itself
+        self.pinned_guards = PinnedGuards(self)
+        self.memory.on_free.append(self._check_free)
 
     def report(self, finding: Finding) -> None:
         self.reporter.report(finding)
+
+    def _check_free(self, allocation: Allocation, site: Site) -> None:
+        for finding in () if self.gone else self.lane.order.freed_in_use(allocation, site):
+            self.report(finding)
 
     def close(self) -> None:
         """Drops the process's work and frees what it held."""
@@ -56,6 +65,8 @@ class Process(Extensible):
             stream.lane.interrupt()
         self.machine.scheduler.wake()
         self.machine.scheduler.wait_until(lambda: all(stream.idle for stream in streams))
+        for stream in streams:  # another process may go on with what these wrote
+            self.lane.timeline.acquire(stream.lane.timeline.now())
         for release in self.on_close:
             release()
         self.memory.free_all(Site())

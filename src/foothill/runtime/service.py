@@ -33,7 +33,7 @@ class ServiceThread:
         scheduler.wait_until(lambda: self._process.gone or errand not in self._errands, busy=True)
 
     def serve(self, thread: Thread) -> None:
-        while thread.wait_until(lambda: self._errands):
+        while thread.wait_until(lambda: self._errands, for_streams=False):
             errand = self._errands[0]
             try:
                 errand(thread)

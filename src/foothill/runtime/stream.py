@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
+from dataclasses import dataclass
+from enum import IntFlag
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
+from foothill.checks.clocks import Moment, Timeline
 from foothill.errors import AclError, internal_error
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
@@ -17,68 +21,146 @@ from foothill.status import Status
 if TYPE_CHECKING:
     from foothill.runtime.capture import Capture
     from foothill.runtime.context import Context
+    from foothill.runtime.graph import Branch
+    from foothill.runtime.task_group import Update
     from foothill.runtime.thread import Thread
 
 MAX_STREAMS = 1984
 _QUEUE_DEPTH = 2048  # a host that gets further ahead waits, as on a card
 
+# After a fault on a stream that stops on failure, its whole context does nothing more.
+_halted: WeakKeyDictionary[Context, AclError] = WeakKeyDictionary()
+
+
+class StreamFlag(IntFlag):
+    FAST_LAUNCH = 0x1
+    FAST_SYNC = 0x2
+    PERSISTENT = 0x4
+    HUGE = 0x8
+    CPU_SCHEDULE = 0x10
+    DEVICE_USE_ONLY = 0x20
+
+
+@dataclass(eq=False)
+class Job:
+    """A task in a stream's queue."""
+
+    task: Task
+    ticket: Ticket
+    submitted: Moment
+    finished: Moment | None = None
+    dropped: bool = False
+
 
 class Stream(Resource):
     noun = "stream"
-    _ids = itertools.count()
 
-    def __init__(self, context: Context, site: Site) -> None:
-        if sum(len(each.streams) for each in context.use.contexts) >= MAX_STREAMS:
+    def __init__(self, context: Context, site: Site, flags: int = 0, priority: int = 0) -> None:
+        taken = {stream.id for each in context.use.contexts for stream in each.streams}
+        if len(taken) >= MAX_STREAMS:
             raise AclError(Status.RT_NO_STREAM_RESOURCE, f"a device has at most {MAX_STREAMS} streams")
         super().__init__(context.process.handles, site)
         self.context = context
-        self.id = next(self._ids)
-        self._task_ids = itertools.count()
+        self.id: int = next(each for each in itertools.count() if each not in taken)
+        self.flags = StreamFlag(flags)
+        self.priority = priority
+        self.stops_on_failure = False
+        self.tag = 0
+        self.caches_op_info = False
         self.capture: Capture | None = None
-        self.lane = Lane(context.process)
+        self.update: Update | None = None
+        self.recorded: list[Task] = []  # of a stream that only records, for a graph to run
+        self.branch: Branch | None = None  # which it is of the graph that it is bound to
+        self.lane = Lane(context.process, Timeline(), lambda: (job.task for job in self._queue))
         self._scheduler = self.lane.scheduler
-        self._queue: deque[tuple[Task, Ticket]] = deque()
-        self._finished = 0
+        self._task_ids = itertools.count()
+        self._queue: deque[Job] = deque()
+        self._last: Job | None = None
         self._fault: AclError | None = None
+        self._stopped = False
         context.streams[self] = None
 
     @property
     def idle(self) -> bool:
         return not self._queue
 
+    @property
+    def only_records(self) -> bool:
+        return bool(self.flags & (StreamFlag.PERSISTENT | StreamFlag.DEVICE_USE_ONLY))
+
     def submit(self, thread: Thread, task: Task) -> None:
         task.id = thread.last_task_id = next(self._task_ids)
         task.thread_id = thread.id
         if self.capture:
             self.capture.add(self, task)
-            return
+        elif self.update:
+            self.update.add(task)
+        elif self.only_records:
+            self.recorded.append(task)
+        else:
+            self.enqueue(thread, task)
+
+    def enqueue(self, thread: Thread, task: Task) -> None:
         if len(self._queue) >= _QUEUE_DEPTH:
             thread.wait_until(lambda: len(self._queue) < _QUEUE_DEPTH // 2 or self._scheduler.stalled)
-        self._queue.append((task, self._scheduler.claim(task.allocations)))
+        order = self.lane.order
+        job = self._last = Job(task, self._scheduler.claim(task.allocations), order.host.now(), dropped=self._stopped)
+        order.pending[job] = job.submitted.time
+        self._queue.append(job)
         if len(self._queue) == 1:
             self._scheduler.spawn(self._work)
+        thread.process.pinned_guards.add(thread, self, job)
+
+    def query(self, thread: Thread) -> bool:
+        """Whether all tasks are done. A yes orders the host after them, as a wait would."""
+        self.refuse_if_capturing()
+        if idle := self.idle:
+            self.drain(thread)
+        return idle
 
     def synchronize(self, thread: Thread, timeout: float | None = None) -> None:
         self.refuse_if_capturing()
+        if self._stopped:
+            raise AclError(Status.RT_INTERNAL_ERROR, "the stream was stopped", rule=None)
+        if self.only_records:
+            return
+        awaited = self._last if self._queue else None
         self.drain(thread, timeout)
         if fault := self.take_fault():
             raise fault
+        if awaited and awaited.dropped:
+            raise AclError(Status.RT_STREAM_ABORT, "the stream was aborted", rule=None)
 
     def drain(self, thread: Thread, timeout: float | None = None) -> None:
         """Waits for the tasks submitted so far."""
-        target = self._finished + len(self._queue)
-        if not thread.wait_until(lambda: self._finished >= target, timeout):
-            raise AclError(Status.RT_STREAM_SYNC_TIMEOUT, "the stream did not finish in time", rule=None)
+        if job := self._last:
+            if not thread.wait_until(lambda: job.finished, timeout):
+                raise AclError(Status.RT_STREAM_SYNC_TIMEOUT, "the stream did not finish in time", rule=None)
+            assert job.finished
+            thread.follow(job.finished)
         self.hand_over_output(thread)
+
+    def abort(self, thread: Thread, *, for_good: bool = False) -> None:
+        """Ends the running task and drops the queued ones."""
+        self._stopped |= for_good
+        self.drop_all()
+        self.drain(thread)
+
+    def drop_all(self) -> None:
+        for job in self._queue:
+            job.dropped = True
+        self.lane.dropping = bool(self._queue)
+        self.lane.interrupt()
+        self._scheduler.wake()
 
     def hand_over_output(self, thread: Thread) -> None:
         thread.output += self.lane.output
         self.lane.output.clear()
 
     def take_fault(self) -> AclError | None:
-        """The first fault since the last one was taken."""
-        fault, self._fault = self._fault, None
-        return fault
+        """The first fault since the last one was taken, unless one has halted the context."""
+        fault, self._fault = _halted.get(self.context, self._fault), None
+        return fault and AclError(fault.status, fault.message, rule=None)
 
     def refuse_if_capturing(self) -> None:
         if self.capture:
@@ -86,29 +168,40 @@ class Stream(Resource):
 
     def close(self, thread: Thread) -> None:
         self.drain(thread)
+        self.discard(thread.site)
+
+    def discard(self, site: Site) -> None:
         self.context.streams.pop(self, None)
-        self.destroy(thread.site)
+        self.destroy(site)
 
     def _work(self) -> None:
+        lane = self.lane
         while self._queue:
-            task, ticket = self._queue[0]
+            job = self._queue[0]
+            lane.dropping = job.dropped or self.context in _halted
+            lane.timeline.acquire(job.submitted)
             try:
-                self.lane.await_condition(task.ready)
-                self._scheduler.await_turn(ticket)
-                self.lane.perform(task)
+                lane.await_any([job.task])
+                self._scheduler.await_turn(job.ticket)
+                lane.perform(lane.await_any([job.task]))  # another stream may have taken its signal meanwhile
             except Abandoned:
-                task.skip()
+                job.task.skip()
             except Exception as error:
-                self._fail(task, error if isinstance(error, AclError) else internal_error(error))
-            self._scheduler.release(ticket)
+                job.task.skip()
+                self._fail(job.task, error if isinstance(error, AclError) else internal_error(error))
+            job.finished = lane.timeline.step()
+            self._scheduler.release(job.ticket)
+            del lane.order.pending[job]
             self._queue.popleft()
-            self._finished += 1
             self._scheduler.wake()
 
     def _fail(self, task: Task, error: AclError) -> None:
+        process = self.context.process
         if error.rule:
-            finding = Finding(error.rule, error.message, Label.at(task.site), error.related, help=error.help)
-            self.context.process.report(finding)
-        for observer in self.context.process.on_fault:
+            process.report(Finding(error.rule, error.message, Label.at(task.site), error.related, help=error.help))
+        for observer in process.on_fault:
             observer(self, task, error)
-        self._fault = self._fault or AclError(error.status, error.message, rule=None)
+        fault = AclError(error.status, error.message, rule=None)  # without the frames that the first one holds
+        self._fault = self._fault or fault
+        if self.stops_on_failure:
+            _halted.setdefault(self.context, fault)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from foothill.checks.clocks import Moment
 from foothill.errors import AclError
 from foothill.findings.finding import Label
 from foothill.findings.site import Site
+from foothill.runtime import deadlock, leaks
 from foothill.runtime.capture import Mode
 from foothill.runtime.client import Invoker
 from foothill.runtime.context import Context, DeviceUse
@@ -18,6 +20,9 @@ from foothill.runtime.stream import Stream
 from foothill.status import Status
 
 _EXIT_GRACE_SECONDS = 5.0  # how long a normal exit waits for work that was never synchronized
+_PATROL_SECONDS = 0.5
+_PATROLS_BEFORE_DEADLOCK = 2
+_PATROLS_BEFORE_NOTE = 10
 
 
 class Thread(Extensible):
@@ -89,11 +94,28 @@ class Thread(Extensible):
         with self.process.machine.scheduler.turn(task.allocations):
             self.process.lane.perform(task)
 
-    def wait_until(self, condition: Callable[[], object], timeout: float | None = None) -> bool:
-        met = self.process.machine.scheduler.wait_until(lambda: self.process.gone or condition(), timeout)
-        if self.process.gone:
+    def follow(self, moment: Moment) -> None:
+        """The host has learned that `moment` has passed."""
+        self.process.lane.timeline.acquire(moment)
+        self.process.pinned_guards.relax(self)
+
+    def wait_until(
+        self, condition: Callable[[], object], timeout: float | None = None, *, for_streams: bool = True
+    ) -> bool:
+        """An endless wait `for_streams` looks for a deadlock whenever the card has come to a standstill."""
+        process, scheduler = self.process, self.process.machine.scheduler
+        watching, standstills = timeout is None and for_streams, 0
+        while not scheduler.wait_until(lambda: process.gone or condition(), _PATROL_SECONDS if watching else timeout):
+            if not watching:
+                return False
+            standstills = standstills + 1 if scheduler.stalled else 0
+            if standstills >= _PATROLS_BEFORE_DEADLOCK:
+                deadlock.break_cycles(process, self.site)
+            if standstills == _PATROLS_BEFORE_NOTE:
+                deadlock.note_long_wait(process, self.site)
+        if process.gone:
             raise Abandoned
-        return met
+        return True
 
     def exit(self) -> None:
         """Lets submitted work finish before the process does, so that its prints and findings are not lost."""
@@ -102,3 +124,6 @@ class Thread(Extensible):
         self.wait_until(lambda: scheduler.stalled or all(each.idle for each in streams), _EXIT_GRACE_SECONDS)
         for stream in streams:
             stream.hand_over_output(self)
+        if self.process.machine.report_leaks:
+            for finding in leaks.find(self.process):
+                self.process.report(finding)

@@ -53,9 +53,10 @@ Channel& thread_channel() {
 
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* into) {
   auto& request = *static_cast<wire::Request*>(into);
-  uint64_t address = _Unwind_GetIP(context);
+  int interrupted = 0;  // by a fault; the card expects return addresses, which lie past their instruction
+  uint64_t address = _Unwind_GetIPInfo(context, &interrupted);
   if (address == 0) return _URC_END_OF_STACK;
-  request.data[request.word_count + request.frame_count++] = address;
+  request.data[request.word_count + request.frame_count++] = address + (interrupted != 0);
   return request.frame_count < wire::kMaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 

@@ -1,11 +1,11 @@
 #include "services.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 #include <csignal>
 #include <cstdlib>
 
+#include "faults.h"
 #include "stub.h"
 
 namespace foothill {
@@ -32,7 +32,7 @@ void list_services(uint64_t (&addresses)[wire::kServiceCount]) {
   *next++ = word(&std::free);
   *next++ = word(&std::getenv);
   *next++ = word(&pthread_self);
-  *next++ = word(&mprotect);
+  *next++ = word(&faults::protect);
   *next++ = word(&start_thread);
 }
 

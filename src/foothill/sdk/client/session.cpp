@@ -22,6 +22,7 @@
 #include <string>
 #include <vector>
 
+#include "faults.h"
 #include "services.h"
 #include "wire.h"
 
@@ -153,6 +154,7 @@ bool join_at(const std::string& path) {
     close(fd);
     return false;
   }
+  faults::watch(welcome.reserved_start, welcome.reserved_size);
   prctl(PR_SET_PTRACER, welcome.card_pid);  // lets the card copy from us where Yama restricts that
   state().path = path;
   state().fds.push_back(fd);

@@ -1,0 +1,55 @@
+"""Looks at streams that are all waiting: a closed cycle is a finding, and anything else only a note."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from foothill.findings import rules
+from foothill.findings.finding import Finding, Label
+from foothill.findings.site import Site, locate
+from foothill.runtime.order import Order
+
+if TYPE_CHECKING:
+    from foothill.runtime.process import Process
+
+
+def break_cycles(process: Process, host_site: Site) -> None:
+    """Reports streams whose signals are all queued behind each other's waits, and fails those waits."""
+    blocked = process.machine.part(Order).blocked
+    provided = {lane: {part.provides for task in lane.queued() for part in task.parts()} - {None} for lane in blocked}
+    # For each stream, those that could release it. None of them is running, or the card would not be stalled.
+    needs = {
+        lane: [{other for other in blocked if task.awaits in provided[other]} for task in tasks]
+        for lane, tasks in blocked.items()
+        if not any(task.timeout for task in tasks)
+    }
+    stuck = set(needs)
+    while hopeful := {lane for lane in stuck if not all(others and others <= stuck for others in needs[lane])}:
+        stuck -= hopeful
+    while bystanders := stuck - {other for lane in stuck for others in needs[lane] for other in others}:
+        stuck -= bystanders  # they wait for the cycle, and are not part of it
+    if not any(lane.process is process for lane in stuck):
+        return
+    sites = sorted((task.site for lane in stuck for task in blocked[lane]), key=lambda site: locate(site).line)
+    first, *others = (Label.at(site, "waits for a signal that is queued behind a wait") for site in sites)
+    title = "streams wait for each other in a closed cycle" if others else "a stream waits for its own later signal"
+    help = "submit each signal before the wait that would hold it back"
+    process.report(
+        Finding(rules.DEADLOCK, title, first, tuple(others), (Label.at(host_site, "the host waits"),), help=help)
+    )
+    for lane in stuck:
+        lane.deadlocked = True
+    process.machine.scheduler.wake()
+
+
+def note_long_wait(process: Process, host_site: Site) -> None:
+    blocked = process.machine.part(Order).blocked
+    waits = [task.site for lane in blocked if lane.process is process for task in blocked[lane] if not task.timeout]
+    if waits:
+        places = ", ".join(dict.fromkeys(map(_describe, waits)))
+        process.reporter.say(f"foothill: note: {_describe(host_site)} still waits, and nothing has released {places}")
+
+
+def _describe(site: Site) -> str:
+    location = locate(site)
+    return f"{site.callee} at {location.path}:{location.line}" if location.line else site.callee

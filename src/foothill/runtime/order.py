@@ -1,0 +1,102 @@
+"""The order between the host and all streams, and the findings for accesses that lack it."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from foothill.checks.clocks import HostTimeline, Timeline
+from foothill.checks.extent import Extent
+from foothill.checks.history import Stamp
+from foothill.findings import rules
+from foothill.findings.finding import Finding, Label
+from foothill.findings.site import Site
+from foothill.runtime.access import Access
+from foothill.runtime.memory import Allocation
+
+if TYPE_CHECKING:
+    from foothill.runtime.lane import Lane, Task
+    from foothill.runtime.machine import Machine
+
+
+class _Note(NamedTuple):
+    access: Access
+    signals: bool
+    graph_launch: Site | None
+
+
+class Order:
+    """A part of the machine."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.host = HostTimeline()
+        self.pending: OrderedDict[object, int] = OrderedDict()  # the host's time when each queued task came
+        self.blocked: dict[Lane, Sequence[Task]] = {}
+
+    def access(self, timeline: Timeline, access: Access, *, signals: bool, graph_launch: Site | None) -> list[Finding]:
+        if access.allocation is None:
+            return []
+        history, extent = access.allocation.history, access.extent.shifted(-access.allocation.address)
+        history.forget(next(iter(self.pending.values()), self.host.now().time))
+        stamp = Stamp(timeline.now(), access.writes, _Note(access, signals, graph_launch))
+        races = {}
+        for other in list(history.unordered(extent, access.writes, timeline)):
+            if other.note.signals and not access.writes:
+                timeline.acquire(other.moment)
+            elif not (other.note.signals and signals):
+                races[other.note.access.site] = other
+        history.record(extent, stamp)
+        return [self._race(stamp, other) for other in races.values()]
+
+    def see_writes(self, timeline: Timeline, allocation: Allocation, extent: Extent) -> None:
+        """Polling is synchronization: whoever waited for these bytes follows those who wrote them."""
+        for stamp in list(allocation.history.unordered(extent.shifted(-allocation.address), False, timeline)):
+            timeline.acquire(stamp.moment)
+
+    def freed_in_use(self, allocation: Allocation, site: Site) -> Iterator[Finding]:
+        stamps = allocation.history.unordered(Extent(0, allocation.capacity), True, self.host)
+        for note in {stamp.note.access.site: stamp.note for stamp in stamps}.values():
+            yield Finding(
+                rules.USE_AFTER_FREE,
+                f"{site.callee} releases memory that {_actor(note.access)} may still be {_doing(note.access)}",
+                Label.at(site, "released here"),
+                (_label(note.access),),
+                _launches(note),
+                help="synchronize that work's stream first; a free does not wait for it",
+            )
+
+    def _race(self, second: Stamp, first: Stamp) -> Finding:
+        mine, theirs = second.note.access, first.note.access
+        if self.host in (second.moment.timeline, first.moment.timeline):
+            help = "a blocking copy does not wait for streams: synchronize the stream first"
+        else:
+            help = "order the streams: aclrtRecordEvent after the first access, aclrtStreamWaitEvent before the second"
+        title = (
+            f"{mine.action} {'while' if mine.operand else 'bytes that'} {_actor(theirs)} may still be {_doing(theirs)}"
+        )
+        launches = _launches(second.note) + _launches(first.note)
+        return Finding(
+            rules.STREAM_RACE,
+            title + " it" * bool(mine.operand),
+            _label(mine),
+            (_label(theirs),),
+            tuple(dict.fromkeys(launches)),
+            help=help,
+        )
+
+
+def _actor(access: Access) -> str:
+    return access.site.callee or "a kernel"
+
+
+def _doing(access: Access) -> str:
+    return "writing" if access.writes else "reading"
+
+
+def _label(access: Access) -> Label:
+    return Label.at(access.site, f"{'writes' if access.writes else 'reads'} {access.offsets}")
+
+
+def _launches(note: _Note) -> tuple[Label, ...]:
+    return (Label.at(note.graph_launch, "in the graph launched"),) if note.graph_launch else ()
