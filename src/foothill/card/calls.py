@@ -5,6 +5,8 @@ import time
 from foothill.abi.function import VOID, Function
 from foothill.card.startup import Startup
 from foothill.errors import AclError, internal_error
+from foothill.findings import rules
+from foothill.findings.codes import ADVICE
 from foothill.findings.finding import Finding, Label
 from foothill.runtime.lane import Abandoned
 from foothill.runtime.thread import Thread
@@ -42,7 +44,9 @@ def _record(thread: Thread, function: Function, error: AclError) -> None:
         outcome = f"{error.status.value} ({error.status.c_name})" if function.returns_status else "NULL"
         here = Label.at(thread.site, "" if function.result is VOID else f"returns {outcome}")
         title = f"{function.name}: {error.message}"
-        thread.process.report(Finding(error.rule, title, here, error.related, help=error.help))
+        advice = ADVICE.get(error.status) if error.rule is rules.API_ERROR else None
+        help = error.help or (advice.fix if advice else "")
+        thread.process.report(Finding(error.rule, title, here, error.related, help=help))
 
 
 def _heading(status: Status) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pickle
 import resource
 import shutil
 import signal
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from foothill import cache
-from foothill.card.process import JOURNAL_NAME
+from foothill.card.process import JOURNAL_NAME, SUPPRESSIONS_NAME
 from foothill.card.server import Server
 from foothill.card.settings import Settings
 from foothill.errors import UsageError
@@ -45,6 +46,7 @@ def main() -> int:
 
 def _serve_supervised(machine: Machine, listener: socket.socket, directory: Path) -> NoReturn:
     reporter = Reporter(2, directory / JOURNAL_NAME)
+    reporter.suppressions = pickle.loads((directory / SUPPRESSIONS_NAME).read_bytes())
     server = Server(machine, reporter, on_idle=None)
     threading.Thread(target=server.accept_for_ever, args=[listener], daemon=True).start()
     told_to_stop = sys.stdin.buffer.read()

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pickle
 import shutil
 import socket
 import subprocess
@@ -16,6 +17,7 @@ from foothill.sdk.tree import Sdk
 
 SOCKET_NAME = "socket"
 JOURNAL_NAME = "findings"
+SUPPRESSIONS_NAME = "suppressions"
 _MAX_DIRECTORY_BYTES = 60  # a socket's path has at most 107
 _STOP_SECONDS = 10
 
@@ -51,6 +53,7 @@ class Card:
     def __init__(self, directory: Path, sdk: Sdk, settings: Settings) -> None:
         self.socket = directory / SOCKET_NAME
         self.journal = directory / JOURNAL_NAME
+        (directory / SUPPRESSIONS_NAME).write_bytes(pickle.dumps(settings.suppressions))
         self._process = start(directory, sdk, settings, shared=False)
         self.pid = self._process.pid
 

@@ -6,6 +6,7 @@ from typing import Self
 
 from foothill import chips
 from foothill.errors import UsageError
+from foothill.findings.suppressions import Entry
 
 SOCKET_VARIABLE = "FOOTHILL_CARD"
 
@@ -15,6 +16,7 @@ class Settings:
     chip: chips.Chip
     devices: int
     leaks: bool = False
+    suppressions: tuple[Entry, ...] = ()  # for a card that `foothill run` starts
 
     @classmethod
     def resolve(

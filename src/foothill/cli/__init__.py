@@ -10,6 +10,7 @@ from foothill import __version__
 from foothill.errors import UsageError
 
 USAGE_STATUS = 2
+FINDINGS_STATUS = 66
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,6 +25,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
+def _exit_status(text: str) -> int:
+    if text.strip() not in map(str, range(256)):
+        raise argparse.ArgumentTypeError(f"must be from 0 to 255, not {text!r}")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="foothill", description="A virtual Huawei Ascend NPU with a sanitizer.")
     parser.add_argument("--version", action="version", version=f"foothill {__version__}")
@@ -34,13 +41,21 @@ def _parser() -> argparse.ArgumentParser:
         help="run a program on a virtual card",
         usage="foothill run [OPTIONS] TARGET [ARGS...]",
         description="Runs a program on a virtual card, and reports its misuse of the card on standard error.",
-        epilog="The exit status is 66 after an error finding, and otherwise the program's.",
+        epilog="The exit status is that of --error-exitcode after an error finding, and otherwise the program's.",
         allow_abbrev=False,
     )
     run.add_argument("--chip", help="the chip to model (default: Ascend910B1); `foothill chips` lists them")
     run.add_argument("--devices", metavar="N", help="how many devices the card has (default: 1)")
     run.add_argument("--leaks", action="store_true", help="also report memory and handles that are left at exit")
     run.add_argument("--sarif", metavar="FILE", help="also write the findings to FILE, as SARIF 2.1.0")
+    run.add_argument("--suppressions", metavar="FILE", help="accept the findings that this TOML file describes")
+    run.add_argument(
+        "--error-exitcode",
+        metavar="N",
+        type=_exit_status,
+        default=FINDINGS_STATUS,
+        help="the exit status after an error finding (default: %(default)s); 0 keeps the program's",
+    )
     sources = run.add_argument_group("when TARGET is a source file")
     sources.add_argument("-I", metavar="DIR", action="append", default=[], help="search DIR for headers")
     sources.add_argument("-D", metavar="NAME[=VALUE]", action="append", default=[], help="define a macro")
@@ -52,6 +67,8 @@ def _parser() -> argparse.ArgumentParser:
         help="a .asc, .cpp or .c file, a Python script, or any command; all that follows it is its own",
     )
 
+    explain = commands.add_parser("explain", help="say what a rule or a status code means, and how to fix it")
+    explain.add_argument("topic", metavar="RULE_OR_CODE", help="such as pipe-race, 507035 or ACL_ERROR_RT_CONTEXT_NULL")
     commands.add_parser("chips", help="list the chips that --chip accepts")
     commands.add_parser("sdk", help="print the path of the SDK tree, building it if need be")
     commands.add_parser("doctor", help="check that this machine has what Foothill needs")

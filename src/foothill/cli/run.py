@@ -5,12 +5,14 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from foothill.card import process as card_process
 from foothill.card.settings import SOCKET_VARIABLE, Settings
 from foothill.cli import supervisor
 from foothill.errors import UsageError
+from foothill.findings import suppressions
 from foothill.findings.finding import Finding
 from foothill.findings.reporter import read_journal
 from foothill.findings.rules import Level
@@ -18,7 +20,6 @@ from foothill.sdk import tree
 from foothill.toolchain import programs
 from foothill.toolchain.gnu import CompileError
 
-FINDINGS_STATUS = 66
 COMPILE_STATUS = 1
 _TOOL_RECEIPTS = ("pipx_metadata.json", "uv-receipt.toml")  # mark an environment that holds just one tool
 
@@ -28,6 +29,9 @@ def main(arguments: argparse.Namespace) -> int:
     if not target:
         raise UsageError("nothing to run: give a source file, a Python script or a command")
     settings = Settings.resolve(os.environ, arguments.chip, arguments.devices, leaks=arguments.leaks)
+    name = arguments.suppressions if arguments.suppressions is not None else os.environ.get(suppressions.VARIABLE)
+    if name:
+        settings = replace(settings, suppressions=suppressions.load(Path(name), name))
     flags = [word for option in "IDl" for value in getattr(arguments, option) for word in (f"-{option}", value)]
     is_source = target.endswith(programs.SUFFIXES)
     if flags and not is_source:
@@ -53,8 +57,8 @@ def main(arguments: argparse.Namespace) -> int:
         supervisor.end_descendants()
         findings = read_journal(card.journal)
 
-    if any(finding.level is Level.ERROR for finding in findings):
-        status = FINDINGS_STATUS
+    if any(finding.level is Level.ERROR and not finding.suppression for finding in findings):
+        status = arguments.error_exitcode or status
     _conclude(findings, sarif, status if status >= 0 else 128 - status, completed)
     return supervisor.pass_on(status)
 
@@ -82,10 +86,10 @@ def _reserve(name: str) -> Path:
 
 
 def _conclude(findings: Sequence[Finding], sarif_path: Path | None, exit_code: int, completed: bool) -> None:
-    if findings:
+    if shown := [finding for finding in findings if not finding.suppression]:
         from foothill.findings import terminal
 
-        print(terminal.summary(findings, color=terminal.wants_color(2)), file=sys.stderr)
+        print(terminal.summary(shown, color=terminal.wants_color(2)), file=sys.stderr)
     if sarif_path:
         from foothill.findings import sarif
 

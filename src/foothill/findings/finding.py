@@ -1,5 +1,6 @@
 """A finding is a value: checks make it, and renderers show it last."""
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,6 +22,14 @@ class Label:
 
 
 @dataclass(frozen=True)
+class Suppression:
+    """The user's word that a finding is accepted."""
+
+    in_source: bool  # by a comment, not by a file
+    reason: str = ""
+
+
+@dataclass(frozen=True)
 class Finding:
     rule: Rule
     title: str
@@ -32,6 +41,13 @@ class Finding:
     help: str = ""
     lenient: bool = False  # a warning, whatever the rule's level
     count: int = 1
+    suppression: Suppression | None = None
+
+    @property
+    def kernel(self) -> str:
+        """The name of the kernel that the scope mentions, if any."""
+        match = re.fullmatch(r"kernel (.+?)(, (\w+ )?core \d.*)?", self.scope)
+        return match[1] if match else ""
 
     @property
     def level(self) -> Level:

@@ -6,10 +6,11 @@ The journal lets `foothill run` write its summary and SARIF file even if the car
 import contextlib
 import os
 import pickle
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from foothill.findings import suppressions
 from foothill.findings.finding import Finding
 
 
@@ -19,16 +20,21 @@ class Reporter:
     def __init__(self, output_fd: int, journal: Path | None = None) -> None:
         self._output_fd = output_fd
         self._journal = journal
+        self.suppressions: Sequence[suppressions.Entry] | None = None  # None until they are chosen
         self._indices: dict[Hashable, int] = {}
         self._counts: list[int] = []
 
     def report(self, finding: Finding) -> None:
+        if suppression := suppressions.judge(finding, self.suppressions or ()):
+            finding = replace(finding, suppression=suppression)
         index = self._indices.setdefault(_identity(finding), len(self._counts))
         if index < len(self._counts):
             self._counts[index] += finding.count
             return
         self._counts.append(finding.count)
         self._record(finding)
+        if suppression:
+            return
         from foothill.findings import terminal  # Rich is slow to import, and most runs are clean
 
         self.say(terminal.render(finding, color=terminal.wants_color(self._output_fd)))
@@ -52,7 +58,7 @@ def _identity(finding: Finding) -> Hashable:
     """Findings of one rule between the same lines are repeats. With no line to go by, the title decides."""
     places = [label.location for label in (finding.primary, *finding.related)]
     title = "" if finding.primary.location.line else finding.title
-    return finding.rule.id, finding.level, title, *places
+    return finding.rule.id, finding.level, finding.suppression, title, *places
 
 
 def read_journal(path: Path) -> list[Finding]:

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from foothill import __version__
-from foothill.findings.finding import Finding, Label
+from foothill.findings.finding import Finding, Label, Suppression
 from foothill.findings.rules import RULES, Rule
 
 Json = dict[str, Any]
@@ -48,7 +48,13 @@ def _result(finding: Finding, root: Path) -> Json:
         "locations": [_location(finding.primary, root)] if finding.primary.location.path else [],
         "relatedLocations": [{"id": id, **_location(label, root)} for id, label in enumerate(others, 1)],
         "occurrenceCount": finding.count,
+        "suppressions": [_suppression(finding.suppression)] if finding.suppression else [],
     }
+
+
+def _suppression(suppression: Suppression) -> Json:
+    kind = {"kind": "inSource" if suppression.in_source else "external"}
+    return kind | {"justification": suppression.reason} if suppression.reason else kind
 
 
 def _message(text: str) -> Json:
