@@ -1,6 +1,8 @@
 """Names that the libraries export, so that programs link and load, but that report `unsupported`."""
 
+from foothill.abi.header import Header
 from foothill.api.headers import acl_rt
+from foothill.api.tdt_channels import acl_tdt
 
 acl_rt.not_built("""
     *aclAppLog aclGetCannAttributeList aclGetCannAttribute aclGetDeviceCapability aclsysGetCANNVersion
@@ -87,4 +89,30 @@ acl_rt.not_built("""
     aclrtAllocatorSetAllocFuncToDesc aclrtAllocatorSetFreeFuncToDesc aclrtAllocatorSetAllocAdviseFuncToDesc
     aclrtAllocatorSetGetAddrFromBlockFuncToDesc aclrtAllocatorRegister aclrtAllocatorGetByStream
     aclrtAllocatorUnregister
+""")
+
+acl_rt.not_built("""
+    aclrtMemPoolCreate aclrtMemPoolDestroy aclrtMemPoolSetAttr aclrtMemPoolGetAttr aclrtMemPoolMallocAsync
+    aclrtMemPoolFreeAsync aclrtMemPoolTrimTo
+""")
+
+acl_tdt.not_built("*acltdtCreateChannel")
+
+Header("acl/acl_dump.h", includes=["acl/acl_base.h"], libraries=["ascend_dump"]).not_built("""
+    acldumpRegCallback *acldumpUnregCallback aclopStartDumpArgs aclopStopDumpArgs *acldumpGetPath
+    acldumpSaveExceptionInfo acldumpGetExceptionInfoPath
+""")
+
+Header("acl/acl_platform.h", includes=["acl/acl_base.h"], libraries=["platform"]).not_built("""
+    aclplatformGetDeviceInfo aclplatformGetInstructionInfo
+""")
+
+Header("acl/acl_prof.h", includes=["acl/acl_base.h"], libraries=["msprofiler"]).not_built("""
+    aclprofInit aclprofFinalize aclprofStart *aclprofCreateConfig aclprofDestroyConfig aclprofStop aclprofSetConfig
+    aclprofModelSubscribe aclprofModelUnSubscribe *aclprofCreateSubscribeConfig aclprofDestroySubscribeConfig
+    aclprofGetOpDescSize aclprofGetOpNum aclprofGetOpTypeLen aclprofGetOpType aclprofGetOpNameLen aclprofGetOpName
+    *aclprofGetOpStart *aclprofGetOpEnd *aclprofGetOpDuration *aclprofGetModelId *aclprofGetOpFlag
+    *aclprofGetOpAttriValue aclprofGetStepTimestamp *aclprofCreateStepInfo *aclprofDestroyStepInfo
+    *aclprofCreateStamp *aclprofDestroyStamp aclprofPush aclprofPop aclprofRangeStart aclprofRangeStop
+    aclprofSetStampTraceMessage aclprofMark aclprofMarkEx *aclprofStr2Id aclprofRangePushEx aclprofRangePop
 """)
