@@ -1,15 +1,20 @@
 """The kernel binary format. docs/architecture.md describes it; users store these, so it only ever grows."""
 
+import contextlib
 import hashlib
 import json
 import platform
+import re
 import struct
-from dataclasses import asdict, dataclass
-from typing import Self
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
 
 MAGIC = b"FOOTHILL"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 1 << 30
+KINDS = ("cube", "vector")
 
 _HEADER = struct.Struct("<8sIIQ16s")  # magic, version, size of the metadata, size of the whole, digest of the rest
 HEADER_BYTES = _HEADER.size
@@ -26,6 +31,20 @@ class Kernel:
     cube_cores: int  # for each block
     vector_cores: int
     parameters: tuple[tuple[int, int], ...]  # offset and size
+    # Since version 2:
+    unit: int = 0  # which source file's images hold it
+    entries: tuple[int, ...] = (0, 0)  # its address in the cube image and in the vector image
+    mixed: bool = False  # declared with a ratio of cores, even if that is 0:1 or 1:0
+    schedule_mode: int = 0
+    tiling_keys: tuple[int, ...] = ()
+
+    def image(self, kind: str) -> str:
+        """The key of its "cube" or "vector" image."""
+        return f"{kind}.{self.unit}" if self.unit else kind
+
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind, cores in zip(KINDS, (self.cube_cores, self.vector_cores), strict=True) if cores]
 
     @property
     def argument_bytes(self) -> int:
@@ -37,7 +56,7 @@ class KernelBinary:
     arch: int
     automatic_sync: bool
     kernels: tuple[Kernel, ...]
-    images: dict[str, bytes]  # "cube" and "vector", as far as the kernels need them
+    images: dict[str, bytes]  # by `Kernel.image`, as far as the kernels need them
     machine: str = platform.machine()
 
     def to_bytes(self) -> bytes:
@@ -62,11 +81,52 @@ class KernelBinary:
                 images[kind] = data[position : position + length]
                 position += length
             kernels = tuple(
-                Kernel(**each | {"parameters": tuple(map(tuple, each["parameters"]))}) for each in metadata["kernels"]
+                Kernel(**{key: _frozen(value) for key, value in each.items()}) for each in metadata["kernels"]
             )
+            if not all(each.kinds and all(each.image(kind) in images for kind in each.kinds) for each in kernels):
+                raise BadBinary("it lacks the code of a kernel that it lists")
             return cls(**metadata | {"images": images, "kernels": kernels})
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             raise BadBinary("its metadata is malformed") from None
+
+    @classmethod
+    def linked(cls, parts: Sequence[Self]) -> Self:
+        """One binary with the kernels of several. Of an instance of a template that they share, the first stays."""
+        if len({(part.arch, part.machine, part.automatic_sync) for part in parts}) > 1:
+            raise BadBinary("its parts were compiled for different chips or with different --cce-auto-sync")
+        kernels: dict[str, Kernel] = {}
+        images: dict[str, bytes] = {}
+        for part in parts:
+            first_unit = max((kernel.unit + 1 for kernel in kernels.values()), default=0)
+            for kernel in part.kernels:
+                if kernel.signature not in kernels:
+                    moved = kernels[kernel.signature] = replace(kernel, unit=first_unit + kernel.unit)
+                    images |= {moved.image(kind): part.images[kernel.image(kind)] for kind in kernel.kinds}
+                elif "<" not in kernel.name:
+                    raise BadBinary(f"two of its parts define the kernel {kernel.name}")
+        return replace(parts[0], kernels=tuple(kernels.values()), images=images)
+
+
+def read_file(path: Path) -> bytes:
+    """The bytes of a binary of any kind. A pipe or a device could block, or never end."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise BadBinary(f"it has more than {MAX_BYTES} bytes")
+        if not path.is_file():
+            raise BadBinary("it is not a regular file")
+        return path.read_bytes()
+    except OSError as error:
+        raise BadBinary(f"it cannot be read: {error.strerror}") from None
+
+
+def embedded_in(data: bytes) -> list[KernelBinary]:
+    """The whole binaries within a program, a library or an object file."""
+    binaries = []
+    for found in re.finditer(re.escape(MAGIC) + rb"[\1-\xff]\0\0\0", data):
+        with contextlib.suppress(BadBinary):
+            size = total_size(data[found.start() : found.start() + HEADER_BYTES])
+            binaries.append(KernelBinary.from_bytes(data[found.start() : found.start() + size]))
+    return binaries
 
 
 def total_size(header: bytes) -> int:
@@ -83,6 +143,10 @@ def total_size(header: bytes) -> int:
     if not HEADER_BYTES <= size <= MAX_BYTES:
         raise BadBinary(f"it claims {size} bytes, and the limit is {MAX_BYTES}")
     return int(size)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
 def _digest(body: bytes) -> bytes:

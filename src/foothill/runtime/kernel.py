@@ -1,113 +1,198 @@
-"""Kernel binaries that a process has loaded, and launches of their kernels."""
+"""Kernels for the AI cores: their binaries, and their launches."""
 
 import os
 import platform
-from array import array
+from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
-from foothill import address_space
+from foothill import system
 from foothill.checks.extent import Extent
 from foothill.engine import diagnoses
-from foothill.engine.binary import BadBinary, Kernel, KernelBinary
+from foothill.engine.binary import KINDS, BadBinary, Kernel, KernelBinary
 from foothill.engine.pool import Outcome
 from foothill.engine.problem import Problem
 from foothill.engine.worker import Job
 from foothill.errors import AclError
 from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
+from foothill.findings.site import Site
 from foothill.runtime.access import declare, judge_on_device
-from foothill.runtime.lane import Abandoned, Lane, Task
+from foothill.runtime.binary import Binary, Function
+from foothill.runtime.lane import Abandoned, Lane
+from foothill.runtime.launch import Arguments, HostArguments, KernelFault, Launch, StoppedCore
+from foothill.runtime.memory import Allocation, Device
 from foothill.runtime.process import Process
-from foothill.runtime.resource import Resource
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 
-MAX_BLOCKS = 65535
-MAX_ARGUMENT_BYTES = 1 << 16
 
-
-class Binary(Resource):
-    noun = "kernel binary"
-
-    def __init__(self, thread: Thread, content: KernelBinary) -> None:
-        machine = thread.process.machine
+class CoreBinary(Binary):
+    def __init__(self, thread: Thread, data: bytes, *, lazy: bool = False) -> None:
+        """A `lazy` one stays off the device until one of its functions is asked for."""
+        self._process = thread.process
+        machine, content = thread.process.machine, KernelBinary.from_bytes(data)
         if content.machine != platform.machine():
             raise BadBinary(f"it was built for {content.machine}, and this CPU is {platform.machine()}")
         if content.arch != machine.chip.arch:
             raise BadBinary(f"it was built for dav-{content.arch}, and {machine.chip.name} is dav-{machine.chip.arch}")
-        super().__init__(thread.process.handles, thread.site)
+        super().__init__(thread)
+        self.data = data
+        self.lazy = lazy
         self.automatic_sync = content.automatic_sync
-        self.images = {kind: str(machine.workers.install(image)) for kind, image in content.images.items()}
-        self.functions = {kernel.signature: Function(thread, self, kernel) for kernel in content.kernels}
+        self.images = {key: str(machine.workers.install(image)) for key, image in content.images.items()}
+        self.image_offsets = {key: data.index(image) for key, image in content.images.items()}
+        self._copies: dict[Device, Allocation] = {}
+        self._keyed: dict[int, CoreFunction] = {}
+        self.by_signature: dict[str, CoreFunction] = {}
+        for kernel in content.kernels:
+            self.by_signature[kernel.signature] = CoreFunction(thread, self, kernel)
+            for key in kernel.tiling_keys:
+                self._keyed.setdefault(key, CoreFunction(thread, self, kernel, key))
+
+    def function(self, name: str) -> Function:
+        self.lazy = False
+        return super().function(name)
+
+    def with_key(self, tiling_key: int) -> "CoreFunction":
+        """A binary whose only kernel tests no key has it under key 0."""
+        self.lazy = False
+        keyed = self._keyed or ({0: next(iter(self.by_signature.values()))} if len(self.by_signature) == 1 else {})
+        if tiling_key not in keyed:
+            help = f"its keys are {', '.join(map(str, sorted(keyed)))}" if keyed else "its kernels use no TILING_KEY_IS"
+            raise AclError(Status.RT_PARAM_INVALID, f"the binary has no kernel with tiling key {tiling_key}", help=help)
+        return keyed[tiling_key]
+
+    def address_on(self, device: Device) -> int:
+        """Kernels do not run from this copy, so it is made only for a program that asks where it is."""
+        if device not in self._copies:
+            memory, size = self._process.machine.memory, len(self.data)
+            copy = self._copies[device] = memory.allocate(device, size, size, self._process.id, self.created_at)
+            system.view(copy.address, size)[:] = self.data
+            memory.written.mark(Extent(copy.address, size))
+            self._process.on_close.append(lambda: self._free_copies(Site()))
+        return self._copies[device].address
+
+    def destroy(self, site: Site) -> None:
+        self._free_copies(site)
+        super().destroy(site)
+
+    def _free_copies(self, site: Site) -> None:
+        while self._copies:
+            self._process.machine.memory.free(self._copies.popitem()[1], site)
 
 
-class Function(Resource):
-    noun = "kernel function"
+class CoreFunction(Function):
+    """A kernel. The vendor compiles one for each tiling key, and names it with the key as a suffix."""
 
-    def __init__(self, thread: Thread, binary: Binary, kernel: Kernel) -> None:
-        super().__init__(thread.process.handles, thread.site)
-        self.binary = binary
+    binary: CoreBinary
+
+    def __init__(self, thread: Thread, binary: CoreBinary, kernel: Kernel, tiling_key: int | None = None) -> None:
+        super().__init__(thread, binary, kernel.name if tiling_key is None else f"{kernel.name}_{tiling_key}")
         self.kernel = kernel
+        self.tiling_key = tiling_key or 0
+
+    def launch(self, thread: Thread, block_count: int, arguments: Arguments) -> Launch:
+        return KernelLaunch(thread, self, block_count, arguments)
+
+    def image(self, kind: str) -> str:
+        return self.binary.images[self.kernel.image(kind)]
+
+    def image_address(self, device: Device, kind: str) -> int:
+        return self.binary.address_on(device) + self.binary.image_offsets[self.kernel.image(kind)]
+
+    def address(self, device: Device, kind: str) -> int:
+        """Where its code for one kind of core starts, or 0 if it has none."""
+        entry = self.kernel.entries[KINDS.index(kind)]
+        return self.image_address(device, kind) + entry if kind in self.kernel.kinds else 0
+
+    def code_bytes(self, kind: str) -> int:
+        from elftools.elf.elffile import ELFFile
+        from elftools.elf.sections import SymbolTableSection
+
+        if kind not in self.kernel.kinds:
+            return 0
+        entry = self.kernel.entries[KINDS.index(kind)]
+        with Path(self.image(kind)).open("rb") as file:
+            tables = [each for each in ELFFile(file).iter_sections() if isinstance(each, SymbolTableSection)]
+            sizes = [each["st_size"] for table in tables for each in table.iter_symbols() if each["st_value"] == entry]
+        if not (entry and sizes):
+            raise AclError(Status.RT_PARAM_INVALID, "the binary does not record the size", help="compile it again")
+        return int(max(sizes))
 
 
-class KernelLaunch(Task):
+class KernelLaunch(Launch):
     """Which bytes a kernel touches is known only afterwards, when the engine reports them."""
 
-    computes = True
+    function: CoreFunction
 
-    def __init__(self, thread: Thread, function: Function, block_count: int, arguments: bytes) -> None:
-        if not 1 <= block_count <= MAX_BLOCKS:
-            help = f"launch it as {function.kernel.name}<<<numBlocks, 0, stream>>>(...)"
-            raise AclError(Status.RT_PARAM_INVALID, f"numBlocks is {block_count}, not 1 to {MAX_BLOCKS}", help=help)
-        super().__init__(thread.site)
-        self._kernel, self._binary = kernel, binary = function.kernel, function.binary
-        process, chip = thread.process, thread.process.machine.chip
-        needs = (("cube", kernel.cube_cores, chip.cube_cores), ("vector", kernel.vector_cores, chip.vector_cores))
-        groups = min(block_count, *(cores // needed for _, needed, cores in needs if needed))
-        cube, vector = (os.fsencode(binary.images[kind]) if needed else None for kind, needed, _ in needs)
-        signature = kernel.signature.encode()
-        self._job = Job(cube, vector, signature, arguments, process.id, block_count, groups, binary.automatic_sync)
-        for word in array("Q", arguments[: len(arguments) // 8 * 8]):  # what it may touch decides its turn
-            if word in address_space.DEVICE and (allocation := process.machine.memory.near(word)):
-                self.allocations.add(allocation)
+    def __init__(self, thread: Thread, function: CoreFunction, block_count: int, arguments: Arguments | bytes) -> None:
+        arguments = HostArguments(arguments) if isinstance(arguments, bytes) else arguments
+        super().__init__(thread, function, block_count, arguments)
+        kernel = function.kernel
+        self.fault_status = Status.RT_AICORE_EXCEPTION if kernel.cube_cores else Status.RT_VECTOR_CORE_EXCEPTION
+        self.timeout_status = Status.RT_AICORE_TIMEOUT if kernel.cube_cores else Status.RT_VECTOR_CORE_TIMEOUT
+        if arguments.size < kernel.argument_bytes:  # a card lets it pass, and the kernel may never look
+            title = f"kernel {kernel.name} takes {kernel.argument_bytes} bytes of arguments, and gets {arguments.size}"
+            help = "pass every parameter; `foothill inspect` lists them"
+            thread.process.report(Finding(rules.OUT_OF_BOUNDS, title, Label.at(self.site), help=help, lenient=True))
 
     def run(self, lane: Lane) -> None:
-        outcome = self._execute(lane)
         process = lane.process
+        with ExitStack() as stack:
+            data, copy = self._data(), range(0)
+            if isinstance(self.arguments, HostArguments) and self.arguments.placeholders:
+                extent = stack.enter_context(self.arguments_on_device())
+                data, copy = self.arguments.placed_at(extent.start), range(extent.start, extent.end)
+            outcome = self._execute(lane, data)
+            findings = [self._finding(process, problem) for problem in outcome.problems]
         if outcome.output:
             lane.output.append(outcome.output)
         for writes, ranges in (False, outcome.read), (True, outcome.written):
             for start, end in ranges:
-                lane.observe(declare(process, self.site, Extent(start, end - start), writes=writes))
-        findings = [self._finding(process, problem) for problem in outcome.problems]
-        if outcome.failure:
-            title = f"kernel {self._kernel.name} did not finish: {outcome.failure}"
-            findings.append(Finding(rules.KERNEL_FAULT, title, Label.at(self.site)))
+                if start not in copy:
+                    lane.observe(declare(process, self.site, Extent(start, end - start), writes=writes))
         for finding in findings:
             process.report(finding)
-        if outcome.cube_fault or outcome.vector_fault or outcome.failure:
-            on_cube = outcome.cube_fault or self._kernel.cube_cores
-            status = Status.RT_AICORE_EXCEPTION if on_cube else Status.RT_VECTOR_CORE_EXCEPTION
-            raise AclError(status, f"kernel {self._kernel.name} faulted: {findings[-1].title}", rule=None)
+        if outcome.failure:
+            raise self._unfinished(outcome.failure)
+        if outcome.stopped:
+            cores = tuple(StoppedCore(*each) for each in outcome.stopped)
+            raise KernelFault(self.fault_status, findings[-1].title, self, cores)
 
-    def _execute(self, lane: Lane) -> Outcome:
+    def _job(self, process: Process, arguments: bytes) -> Job:
+        function, kernel, chip = self.function, self.function.kernel, process.machine.chip
+        needs = ((kernel.cube_cores, chip.cube_cores), (kernel.vector_cores, chip.vector_cores))
+        groups = min(self.block_count, *(cores // needed for needed, cores in needs if needed))
+        cube, vector = (os.fsencode(function.image(kind)) if kind in kernel.kinds else None for kind in KINDS)
+        return Job(
+            cube,
+            vector,
+            kernel.signature.encode(),
+            arguments.ljust(kernel.argument_bytes, b"\0"),
+            process.id,
+            self.block_count,
+            groups,
+            function.binary.automatic_sync,
+            function.tiling_key,
+        )
+
+    def _execute(self, lane: Lane, arguments: bytes) -> Outcome:
         pool = lane.process.machine.workers
         lane.await_condition(lambda: pool.available)
         worker = pool.take()
-        message = worker.prepare(self._job)
-        lane.on_interrupt = worker.kill
+        message = worker.prepare(self._job(lane.process, arguments))
         try:
-            with lane.scheduler.unlocked():
+            with self._running(lane, worker.kill):
                 outcome = worker.run(message)
         finally:
-            lane.on_interrupt = None
             pool.give_back(worker)
         if outcome.failure and lane.cancelled:
             raise Abandoned
         return outcome
 
     def _finding(self, process: Process, problem: Problem) -> Finding:
-        image = self._binary.images["cube" if problem.on_cube else "vector"]
+        image = self.function.image("cube" if problem.on_cube else "vector")
         if problem.kind in ("stray", "in_padding"):  # the card knows more about global memory than the engine
             extent, site = (
                 Extent(problem.facts["start"], problem.facts["size"]),
@@ -120,7 +205,7 @@ class KernelLaunch(Task):
         else:
             finding = diagnoses.diagnose(problem, image)
         more = f" and {problem.blocks - 1} more" if problem.blocks > 1 else ""
-        scope = f"kernel {self._kernel.name}, {'cube ' * problem.on_cube}core {problem.first_block}{more}"
+        scope = f"kernel {self.function.kernel.name}, {'cube ' * problem.on_cube}core {problem.first_block}{more}"
         launched = Label.at(self.site, "launched")
         if not finding.primary.location.path:  # such as a crash inside the C library
             return replace(finding, primary=launched, scope=scope, count=problem.count)

@@ -22,7 +22,7 @@ FLAGS = ("-std=gnu++17", "-O2", "-fPIC", "-fvisibility=hidden", "-pthread")
 _ENGINE_FLAGS = ("-O3", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-trapping-math")
 _ENGINE_INPUTS = (f"{SOURCES}/engine/", "include/foothill/abi.h", "include/foothill/hardware.h")
 _CLIENT = "foothill_client"
-# Build scripts link these by habit. They export nothing, so a call into one fails at the link, by name.
+# Build scripts link these by habit. One that no header names is empty, so a call into it fails at the link, by name.
 _EMPTY_LIBRARIES = (
     "runtime acl_rt_impl acl_op_compiler ascend_dump ascendalog c_sec error_manager ge_common_base graph_base "
     "mmpa msprofiler opapi_nn platform profapi register tiling_api unified_dlog"
@@ -54,7 +54,7 @@ def _build(root: Path, compiler: str, files: dict[str, str], engine: Path) -> No
         path.chmod(0o755 if text.startswith("#!") else 0o644)
     for name in "lib64", "opp", "runtime", "compiler", f"{platform.machine()}-linux", "objects":
         (root / name).mkdir()
-    for name in "include", "lib64", "tikcpp":
+    for name in "include", "lib64", "pkg_inc", "tikcpp":
         (root / f"{platform.machine()}-linux" / name).symlink_to(f"../{name}")
     (root / "compiler/tikcpp").symlink_to("../tikcpp")
 
@@ -94,16 +94,19 @@ class _Plan:
         engine = [] if (root / tree.ENGINE).exists() else engine
         native = "-march=native" if platform.machine() == "x86_64" else "-mcpu=native"
         compiles = [self._compile(source, *_ENGINE_FLAGS, native) for source in engine]
-        compiles += [self._compile(source, "-I", root / SOURCES / "client") for source in client + stubs]
+        includes = [f"-I{root / SOURCES}/client", f"-I{root / contents.RT_INCLUDES}"]
+        compiles += [self._compile(source, *includes) for source in client + stubs]
         support = root / SOURCES / "image/support.cpp"
         compiles.append(self._compile(support, "-fno-builtin", output=root / tree.IMAGE_SUPPORT))
 
+        groups = contents.stub_groups()
         first_links: list[Command] = [
             # It stays loaded for good, since threads and fork handlers refer to it.
             self._library(_CLIENT, *map(self._object, client), "-pthread", "-ldl", "-Wl,-z,nodelete"),
             *(
                 self._library(name, "-nostdlib", "-x", "assembler", os.devnull, "-Wl,-z,noexecstack")
                 for name in _EMPTY_LIBRARIES
+                if not any(name in libraries for libraries in groups)
             ),
         ]
         if engine:
@@ -111,7 +114,7 @@ class _Plan:
             first_links.append([self._compiler, "-shared", "-pthread", *objects, "-ldl", "-o", root / tree.ENGINE])
         stages = [compiles, first_links]
         needed = [_CLIENT]  # a program finds the descriptors through libopapi too, and so on down
-        for libraries in contents.stub_groups():
+        for libraries in groups:
             stub = self._object(root / SOURCES / f"stubs/{libraries[0]}.cpp")
             uses = ["-Wl,--no-as-needed", *(f"-l{name}" for name in needed)]
             stages.append([self._library(name, stub, *uses) for name in libraries])

@@ -14,6 +14,7 @@ from foothill.sdk import tree
 from foothill.sdk.tree import PACKAGE
 
 SOURCES = "foothill/src"  # what the libraries are built from
+RT_INCLUDES = "pkg_inc/runtime"  # where the headers of libruntime.so go
 _COPIED = {
     "sdk/include": "include",
     "sdk/cmake/ASC": "lib/cmake/ASC",
@@ -43,7 +44,10 @@ def files(compiler: str) -> dict[str, str]:
     }
     for libraries, functions in stub_groups().items():
         content[f"{SOURCES}/stubs/{libraries[0]}.cpp"] = stubs.render(functions, Header.all)
-    content |= {f"include/{path}": header.render() for path, header in Header.all.items()}
+    for path, header in Header.all.items():
+        content[f"{RT_INCLUDES if path.startswith(('runtime/', 'rt_external')) else 'include'}/{path}"] = (
+            header.render()
+        )
     content |= {f"include/{path}": text for path, text in generate.kernel_headers().items()}
     content |= {f"{SOURCES}/engine/{path}": text for path, text in generate.engine_headers().items()}
     return content | {

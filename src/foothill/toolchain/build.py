@@ -7,13 +7,13 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from foothill.engine.binary import KernelBinary
+from foothill.engine.binary import BadBinary, KernelBinary, read_file
 from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
 from foothill.toolchain import gaps, gnu, image
 from foothill.toolchain.gnu import CompileError
 from foothill.toolchain.options import KERNEL_ARCH, Options
-from foothill.toolchain.rewrite import Pass, rewrite
+from foothill.toolchain.rewrite import Pass, Rewritten, rewrite
 
 # Findings need each call to keep an address, a frame and a line of its own.
 _DISTINCT_CALLS = [
@@ -47,12 +47,38 @@ def build(sdk: Sdk, options: Options) -> list[Path]:
                 objects[source] = Path(options.output or Path(source).with_suffix(".o").name)
             unit.compile(objects[source])
             dependencies += unit.dependencies
-        if not options.compile_only:
+        if options.device_only and not options.compile_only:
+            _link_kernels([Path(objects.get(each, each)) for each in options.files], Path(options.output or "a.out"))
+        elif not options.compile_only:
             inputs = [objects.get(each, each) for each in options.inputs]
             libraries = [f"-L{sdk.libraries}", "-Xlinker", f"-rpath={sdk.libraries}", "-lascendcl", "-lruntime"]
             output = options.output or "a.out"
             sys.stderr.write(gnu.run(sdk.compiler, *options.host, *inputs, *libraries, "-pthread", "-o", output))
         return dependencies
+
+
+def _link_kernels(paths: list[Path], output: Path) -> None:
+    parts = []
+    for path in paths:
+        try:
+            parts.append(KernelBinary.from_bytes(read_file(path)))
+        except BadBinary as error:
+            raise UsageError(f"{path} is no kernel binary from `bisheng --aicore-only -c`: {error}") from None
+    if not any(part.kernels for part in parts):
+        raise UsageError(f"{output} would hold no kernel: the sources define no __global__ function")
+    try:
+        output.write_bytes(KernelBinary.linked(parts).to_bytes())
+    except BadBinary as error:
+        raise UsageError(f"cannot link {output}: {error}") from None
+
+
+def _embedding(assembly: str) -> str:
+    """What the host's assembly lacks: the binary in the file `kernels`, and the note that lists its `Symbol`s."""
+    symbols = re.findall(r"^(_ZN8foothillL?6symbolI\S*):", assembly, re.MULTILINE)
+    rows = [".section .rodata", ".balign 16", "foothill_binary:", '.incbin "kernels"']
+    rows += ['.section .note.foothill, "a", %note', ".balign 4", f".long 9, {4 * len(symbols)}, 1"]
+    rows += ['.asciz "FOOTHILL"', ".balign 4", *(f".long {symbol} - ." for symbol in symbols)]
+    return "".join(f"\t{row}\n" for row in rows)
 
 
 class _Unit:
@@ -64,7 +90,7 @@ class _Unit:
         scratch.mkdir()
         self.scratch = scratch
         self._sdk, self._options, self._source = sdk, options, source
-        self._is_c = source.endswith(".c") and not options.all_ascend_c
+        self._is_c = source.endswith(".c") and not (options.all_ascend_c or options.device_only)
         self._colors = ["-fdiagnostics-color"] * (sys.stderr.isatty() and not os.environ.get("NO_COLOR"))
 
     @property
@@ -77,6 +103,9 @@ class _Unit:
             if self._is_c:
                 command = [*self._flags(Pass.HOST), *self._preprocessing(Pass.HOST), "-x", "c", self._source]
                 sys.stderr.write(gnu.run(*command, "-c", "-o", output))
+            elif self._options.device_only:
+                passes = sorted(self._prepare(Pass.HOST).passes, key=lambda each: each.value)
+                output.write_bytes(self._binary({each.value: self._build_image(each) for each in passes}))
             else:
                 self._compile_ascend_c(output)
         except CompileError as error:
@@ -90,7 +119,8 @@ class _Unit:
 
     def _compile_ascend_c(self, output: Path) -> None:
         assembly = self.scratch / "host.s"
-        passes = sorted(self._prepare(Pass.HOST), key=lambda each: each.value)
+        rewritten = self._prepare(Pass.HOST)
+        passes = sorted(rewritten.passes, key=lambda each: each.value)
         with ThreadPoolExecutor() as threads:
             pending = [threads.submit(self._build_image, each) for each in passes]
             silenced = [f"-Wno-{name}" for name in _HOST_WARNINGS] if passes else []
@@ -99,13 +129,16 @@ class _Unit:
             images = {each.value: future.result() for each, future in zip(passes, pending, strict=True)}
             sys.stderr.write(host.result())
         if images:
-            kernels = {kernel.signature: kernel for path in images.values() for kernel in image.kernels_of(path)}
-            content = {kind: path.read_bytes() for kind, path in images.items()}
-            binary = KernelBinary(KERNEL_ARCH, self._options.automatic_sync, tuple(kernels.values()), content)
-            (self.scratch / "kernels").write_bytes(binary.to_bytes())
-            with assembly.open("a") as file:
-                file.write('\t.section .rodata\n\t.balign 16\nfoothill_binary:\n\t.incbin "kernels"\n')
+            (self.scratch / "kernels").write_bytes(self._binary(images))
+            text = assembly.read_text("latin-1")
+            assembly.write_text(text + _embedding(text), "latin-1")
         gnu.run(self._sdk.compiler, "-c", assembly, "-I", self.scratch, "-o", output)
+        for launcher in rewritten.launchers:
+            launcher.write_header(Path(self._options.launch_headers or ""))
+
+    def _binary(self, images: dict[str, Path]) -> bytes:
+        content = {kind: path.read_bytes() for kind, path in images.items()}
+        return KernelBinary(KERNEL_ARCH, self._options.automatic_sync, image.kernels_of(images), content).to_bytes()
 
     def _flags(self, current: Pass) -> list[str]:
         options = self._options
@@ -116,10 +149,10 @@ class _Unit:
         return [*base, *_DEVICE_FLAGS, *options.common, *options.device]
 
     def _preprocessing(self, current: Pass) -> list[str]:
-        paths = [f"-isystem{self._sdk.includes / part}" for part in ("", "aclnnop")]
+        paths = [f"-isystem{self._sdk.includes / part}" for part in ("", "aclnnop", "../pkg_inc", "../pkg_inc/runtime")]
         return [*paths, "-MMD", f"-MF{self.scratch}/{current.value}.d", *self._options.dependency_targets]
 
-    def _prepare(self, current: Pass) -> set[Pass]:
+    def _prepare(self, current: Pass) -> Rewritten:
         """Preprocesses first, since macros and includes can hide kernels and launches, and then rewrites."""
         path = self.scratch / f"{current.value}.ii"
         forced = ["-include", "foothill/prelude.h"]
@@ -131,9 +164,10 @@ class _Unit:
         command = [*self._flags(current), *self._preprocessing(current), *forced, *(f"-D{each}" for each in macros)]
         warnings = gnu.run(*command, "-ftrack-macro-expansion=0", "-E", "-x", "c++", self._source, "-o", path)
         sys.stderr.write(warnings)
-        rewritten = rewrite(path.read_bytes().decode(errors="surrogateescape"), current)
+        with_launchers = current is Pass.HOST and self._options.launch_headers is not None
+        rewritten = rewrite(path.read_bytes().decode(errors="surrogateescape"), current, with_launchers=with_launchers)
         path.write_bytes(rewritten.text.encode(errors="surrogateescape"))
-        return rewritten.passes
+        return rewritten
 
     def _build_image(self, current: Pass) -> Path:
         """Each kind of core gets an image of its own, or the two would share the instances of templates."""

@@ -1,10 +1,12 @@
-"""Reads the list of kernels out of a linked image. foothill/abi.h defines these structures."""
+"""Reads the list of kernels out of a linked image. foothill/abi.h and prelude.h define these structures."""
 
 import ctypes
 import re
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from foothill.engine.binary import Kernel
+from foothill.engine.binary import KINDS, Kernel
 
 
 class _Kernel(ctypes.Structure):
@@ -15,6 +17,10 @@ class _Kernel(ctypes.Structure):
         ("vector_cores", ctypes.c_uint32),
         ("parameter_count", ctypes.c_uint32),
         ("parameters", ctypes.POINTER(ctypes.c_uint32 * 2)),
+        ("mixed", ctypes.c_uint32),
+        ("schedule_mode", ctypes.c_uint32),
+        ("tiling_key_count", ctypes.c_uint32),
+        ("tiling_keys", ctypes.POINTER(ctypes.c_uint64)),
     )
 
 
@@ -22,14 +28,39 @@ class _Image(ctypes.Structure):
     _fields_ = (("engine_size", ctypes.c_uint64), ("begin", ctypes.c_size_t), ("end", ctypes.c_size_t))
 
 
-def kernels_of(path: Path) -> list[Kernel]:
+def kernels_of(images: Mapping[str, Path]) -> tuple[Kernel, ...]:
+    """The kernels of one source file, from its image for each kind of core."""
+    kernels: dict[str, Kernel] = {}
+    entries: dict[tuple[str, str], int] = {}
+    for kind, path in images.items():
+        for kernel, entry in _enrolled(path):
+            kernels[kernel.signature], entries[kernel.signature, kind] = kernel, entry
+    return tuple(
+        replace(kernel, entries=tuple(entries.get((signature, kind), 0) for kind in KINDS))
+        for signature, kernel in kernels.items()
+    )
+
+
+def _enrolled(path: Path) -> list[tuple[Kernel, int]]:
     """Loading an image runs none of its code, since it has no constructors."""
-    image = _Image.in_dll(ctypes.CDLL(str(path)), "foothill_image")
+    library = ctypes.CDLL(str(path))
+    image = _Image.in_dll(library, "foothill_image")
+    base = ctypes.c_size_t.from_address(library._handle).value  # the handle is a link_map, which starts with it
     kernels = []
     for slot in range(image.begin, image.end, ctypes.sizeof(ctypes.c_void_p)):
         entry = ctypes.POINTER(_Kernel).from_address(slot).contents
         signature = entry.signature.decode()
         name = re.sub(r"^.*\bkernel\)?(\(.*?\))? = &?|\]$", "", signature)
         parameters = tuple((offset, size) for offset, size in entry.parameters[: entry.parameter_count])
-        kernels.append(Kernel(name, signature, entry.cube_cores, entry.vector_cores, parameters))
+        kernel = Kernel(
+            name,
+            signature,
+            entry.cube_cores,
+            entry.vector_cores,
+            parameters,
+            mixed=bool(entry.mixed),
+            schedule_mode=entry.schedule_mode,
+            tiling_keys=tuple(entry.tiling_keys[: entry.tiling_key_count]),
+        )
+        kernels.append((kernel, entry.entry - base))
     return kernels

@@ -18,7 +18,7 @@ _WITH_VALUE = {*_PREPROCESSOR, "-L", "-l", "-Xlinker", "-o", "-x", "-MF", "-MT",
 _WITH_VALUE |= {"--npu-arch", "--npu-soc"}
 # They tune or instrument the vendor's code generation, or name warnings and standards that only clang has.
 _IGNORED = re.compile(r"-mllvm|-Xclang|--cce-|--run-mode=|--sanitizer|--asan|-W(?!all$|extra$)|-fcolor|-MP$|-MM?D$")
-_NOT_BUILT = ("-dc", "-lib", "-E", "-S", "--enable-simt", "--aicore-only", "--cce-aicore-only")
+_NOT_BUILT = ("-dc", "-lib", "-E", "-S", "--enable-simt")
 
 
 @dataclass
@@ -26,9 +26,12 @@ class Options:
     """A source is Ascend C by its suffix, or because the options say so. Other files go to g++ as they are."""
 
     inputs: list[str] = field(default_factory=list)  # files and the linker's options, in their order
+    files: list[str] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
     output: str | None = None
     compile_only: bool = False
+    device_only: bool = False  # the output is a kernel binary
+    launch_headers: str | None = None  # a directory for aclrtlaunch_*.h
     all_ascend_c: bool = False
     automatic_sync: bool = True
     common: list[str] = field(default_factory=list)  # for every pass
@@ -55,6 +58,7 @@ def parse(arguments: Sequence[str]) -> Options:
             options.inputs += words
         elif not name.startswith("-"):
             options.inputs.append(name)
+            options.files.append(name)
             options.sources += [name] * name.endswith((".asc", ".cce", ".c", *_CPP_SUFFIXES))
         elif not _IGNORED.match(name):
             for_all = name.startswith((*_PREPROCESSOR, "-std=", "-O0"))
@@ -71,6 +75,10 @@ def _take_own_option(options: Options, name: str, value: str) -> bool:
         options.output = value
     elif name == "-c":
         options.compile_only = True
+    elif name in ("--aicore-only", "--cce-aicore-only"):
+        options.device_only = True
+    elif name.startswith("--launch-headers="):
+        options.launch_headers = name.partition("=")[2]
     elif name in ("-x", "--asc-aicore-lang"):
         options.all_ascend_c = value in ("", "asc", "cce")
     elif name == "-MF":

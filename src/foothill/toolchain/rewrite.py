@@ -1,8 +1,10 @@
 """Rewrites what g++ lacks: kernel marks, `<<<>>>`, printf and traps. foothill/prelude.h is the other half."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import astuple, dataclass
 from enum import Enum
 
+from foothill.toolchain.launchers import Launcher
 from foothill.toolchain.tokens import Source
 
 
@@ -28,9 +30,11 @@ class Cores:
 class Rewritten:
     text: str
     passes: set[Pass]  # the device passes that the file's kernels need
+    launchers: list[Launcher]
 
 
 _TASK_TYPE = "__foothill_task_type__"
+_TILING_KEY = "__foothill_tiling_key__"
 _CORES = {
     "__vector__": Cores(0, 1),
     "__cube__": Cores(1, 0),
@@ -43,20 +47,38 @@ _CORES = {
         )
     },
 }
-_MARKS = ("__global__", "__vector__", "__cube__", "__mix__", _TASK_TYPE)
-_NOT_PARAMETER_LISTS = ("__attribute__", "__mix__", "decltype", "alignas")
+_TYPE_MARKS = ("__vector__", "__cube__", "__mix__", _TASK_TYPE)
+_MARKS = ("__global__", "__schedmode__", _TILING_KEY, *_TYPE_MARKS)
+_NOT_PARAMETER_LISTS = ("__attribute__", "__mix__", "__schedmode__", "decltype", "alignas")
 _QUALIFIERS = {"const", "volatile", "struct", "enum", "union", "__restrict", "__restrict__"}
 _TYPE_WORDS = {"typename", "class", "auto", "bool", "char", "short", "int", "long", "float", "double"}
 _TYPE_WORDS |= {"signed", "unsigned"}
 
 
-def rewrite(text: str, current: Pass) -> Rewritten:
+@dataclass(frozen=True)
+class _Definition:
+    """A kernel's tokens: its first, the brackets of its parameters, and those of its body."""
+
+    start: int
+    opening: int
+    closing: int
+    body: int
+    end: int
+
+    @property
+    def tokens(self) -> range:
+        return range(self.start, self.end)
+
+
+def rewrite(text: str, current: Pass, *, with_launchers: bool = False) -> Rewritten:
     source = Source(text)
     passes: set[Pass] = set()
-    kernels = []
+    marks, keys = [], {}
     for index, token in enumerate(source.tokens):
         if token.text == "__global__":
-            kernels.append(index)
+            marks.append(index)
+        elif token.text == _TILING_KEY:
+            keys[index] = _tiling_key(source, index)
         elif token.text == "<<<" and source[index - 1] != "operator":
             _rewrite_launch(source, index)
         elif token.text in ("asm", "__asm__", "__asm"):
@@ -65,17 +87,37 @@ def rewrite(text: str, current: Pass) -> Rewritten:
             _rewrite_printf(source, index)
         elif token.text == "main" and current is not Pass.HOST:
             source.replace(index, "foothill_main")  # so that the host's code is dropped before it is optimized
-    for index in kernels:
-        passes |= _rewrite_kernel(source, index, current)
+    kernels = [kernel for mark in marks if (kernel := _definition(source, mark))]
+    launchers: dict[str, Launcher] = {}
+    for kernel in kernels:
+        # A key that is tested outside every kernel may be tested on behalf of any.
+        foreign = [other.tokens for other in kernels if other is not kernel]
+        own_keys = {key for index, key in keys.items() if not any(index in tokens for tokens in foreign)}
+        launcher = _launcher(source, kernel) if with_launchers else None
+        passes |= _rewrite_kernel(source, kernel, current, sorted(own_keys))
+        if launcher and launchers.setdefault(launcher.name, launcher) is launcher:
+            source.replace(kernel.end, f"}} {launcher.definition}")
     for index, token in enumerate(source.tokens):
         if token.text in _MARKS:
             source.erase(_mark_at(source, index))
-    return Rewritten(source.render(), passes)
+    return Rewritten(source.render(), passes, list(launchers.values()))
 
 
 def _mark_at(source: Source, index: int) -> range:
-    takes_arguments = source[index] in ("__mix__", _TASK_TYPE) and source[index + 1] == "("
+    takes_arguments = source[index] in ("__mix__", "__schedmode__", _TASK_TYPE) and source[index + 1] == "("
     return range(index, (source.partner(index + 1) if takes_arguments else index) + 1)
+
+
+def _argument_of(source: Source, mark: int) -> str:
+    return source.spell(range(mark + 2, source.partner(mark + 1))) if source[mark + 1] == "(" else ""
+
+
+def _tiling_key(source: Source, mark: int) -> int:
+    """The binary lists a kernel's keys, so they must be known before any code is compiled."""
+    literal = re.fullmatch(r"(0[xX][\da-fA-F]{1,16}|0|[1-9]\d{0,19})[uUlL]*", _argument_of(source, mark).strip("( )"))
+    if not literal or int(literal[1], 0) >> 64:
+        raise source.error(mark, "TILING_KEY_IS takes a 64-bit number, or a macro that stands for one")
+    return int(literal[1], 0)
 
 
 def _name_ending_at(source: Source, last: int) -> range:
@@ -128,8 +170,8 @@ def _rewrite_printf(source: Source, index: int) -> None:
         source.replace(index, "::foothill::print")
 
 
-def _rewrite_kernel(source: Source, mark: int, current: Pass) -> set[Pass]:
-    """On the host, the body becomes a launch. On the device, it enrols the kernel in the image."""
+def _definition(source: Source, mark: int) -> _Definition | None:
+    """The function that a `__global__` marks, or None if it is only declared there."""
     opening = mark
     while source[opening] != "(" or source[opening - 1] in _NOT_PARAMETER_LISTS:
         if source[opening] in ("", ";", "{"):
@@ -139,13 +181,27 @@ def _rewrite_kernel(source: Source, mark: int, current: Pass) -> set[Pass]:
     while source[body] not in ("", ";", "{"):
         body += 1
     if source[body] != "{":
-        return set()
+        return None
     start = mark
     while source[start - 1] not in ("", ";", "{", "}"):
         start -= 1
+    return _Definition(start, opening, closing, body, source.partner(body))
 
-    end = source.partner(body)
-    cores = _cores(source, range(start, end))
+
+def _launcher(source: Source, kernel: _Definition) -> Launcher | None:
+    """Templates have none, since a C function cannot choose their arguments."""
+    if any(source[index] == "template" for index in range(kernel.start, kernel.opening)):
+        return None
+    parts = source.split(range(kernel.opening + 1, kernel.closing))
+    parameters = [source.spell(part).partition("=")[0] for part in parts]
+    name = source.spell(_name_ending_at(source, kernel.opening - 1))
+    return Launcher(name, [each for each in parameters if each != "void"])
+
+
+def _rewrite_kernel(source: Source, kernel: _Definition, current: Pass, tiling_keys: list[int]) -> set[Pass]:
+    """On the host, the body becomes a launch. On the device, it enrols the kernel in the image."""
+    start, opening, closing, body, end = astuple(kernel)
+    cores, mixed = _cores(source, kernel.tokens)
     parameters = [] if source.spell(range(opening + 1, closing)) == "void" else _names(source, opening, closing)
     types = ", ".join(f"decltype({name}){pack}" for name, pack in parameters)
     identity = f"void({types}), &{_own_name(source, start, opening)}"
@@ -154,21 +210,24 @@ def _rewrite_kernel(source: Source, mark: int, current: Pass) -> set[Pass]:
         arguments = ", ".join(name + pack for name, pack in parameters)
         source.replace(body, f"{{ ::foothill::launch<{identity}>({arguments});")
     elif current in cores.passes:
-        source.replace(body, f"{{ (void)::foothill::enrolled<{identity}, {cores.cube}, {cores.vector}>;")
+        mode = next((_argument_of(source, at) for at in range(start, body) if source[at] == "__schedmode__"), "0")
+        traits = [cores.cube, cores.vector, str(mixed).lower(), f"({mode})", *(f"{key}u" for key in tiling_keys)]
+        source.replace(body, f"{{ (void)::foothill::enrolled<{identity}, {', '.join(map(str, traits))}>;")
     else:
         source.erase(range(body + 1, end))
     return cores.passes
 
 
-def _cores(source: Source, definition: range) -> Cores:
+def _cores(source: Source, definition: range) -> tuple[Cores, bool]:
+    """A block's cores, and whether they were given as a ratio."""
     for index in definition:
-        if source[index] in _MARKS and source[index] != "__global__":
+        if source[index] in _TYPE_MARKS:
             mark = "".join(source[at] for at in _mark_at(source, index))
             if mark not in _CORES:
                 known = "(0, 1), (1, 0), (1, 1) or (1, 2)" if source[index] == "__mix__" else "a KERNEL_TYPE_ name"
                 raise source.error(index, f"the kernel's type must be {known}")
-            return _CORES[mark]
-    return _CORES["__vector__"]
+            return _CORES[mark], "mix" in mark.lower()
+    return _CORES["__vector__"], False
 
 
 def _own_name(source: Source, start: int, opening: int) -> str:

@@ -12,6 +12,9 @@
 
 // The driver reads these from a kernel's body.
 #define KERNEL_TASK_TYPE_DEFAULT(type) __foothill_task_type__(type)
+#define TILING_KEY_IS(key) (TILING_KEY_VAR == __foothill_tiling_key__(key))
+
+#define TILING_KEY_VAR static_cast<uint64_t>(::foothill::engine.read_register(::foothill::abi::Register::kTilingKey))
 
 namespace AscendC {
 

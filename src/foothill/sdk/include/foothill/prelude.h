@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "foothill/abi.h"
@@ -12,10 +13,10 @@
 #define __vector__ __vector__
 #define __cube__ __cube__
 #define __mix__ __mix__
+#define __schedmode__ __schedmode__
 
 #define __aicore__
 #define __host__
-#define __schedmode__(mode)
 #define __gm__
 #define __ubuf__
 #define __cbuf__
@@ -53,7 +54,7 @@ constexpr const char* signature() {
   return __PRETTY_FUNCTION__;
 }
 
-// Arguments travel in one block, laid out like the fields of a struct.
+// Arguments travel in one block, laid out like the fields of a struct, but never aligned to less than 4 bytes.
 template <class Function>
 struct Layout;
 
@@ -63,8 +64,8 @@ struct Layout<void(Parameters...)> {
 
   constexpr Layout() {
     uint32_t index = 0;
-    ((size = (size + alignof(Parameters) - 1) / alignof(Parameters) * alignof(Parameters),
-      parameters[index++] = {size, sizeof(Parameters)}, size += sizeof(Parameters)),
+    ((size = ((size - 1) | (alignof(Parameters) - 1) | 3) + 1, parameters[index++] = {size, sizeof(Parameters)},
+      size += sizeof(Parameters)),
      ...);
   }
 
@@ -75,9 +76,21 @@ struct Layout<void(Parameters...)> {
 template <class Function>
 inline constexpr Layout<Function> layout;
 
+// Ties a kernel's address on the host to its code. The driver lists these in a note, which aclrtGetFuncBySymbol reads.
+template <class Function>
+struct Symbol {
+  Function* kernel;
+  const char* binary;
+  const char* signature;
+};
+
+template <class Function, Function* kernel>
+__attribute__((used)) static const Symbol<Function> symbol{kernel, foothill_binary, signature<Function, kernel>()};
+
 // On the host, this is a kernel's whole body.
 template <class Function, Function* kernel, class... Arguments>
 void launch(const Arguments&... arguments) {
+  (void)symbol<Function, kernel>;
   char block[layout<Function>.size + 1] = {};
   const abi::Parameter* parameter = layout<Function>.parameters;
   (__builtin_memcpy(block + parameter++->offset, (const void*)&arguments, sizeof(Arguments)), ...);
@@ -85,6 +98,29 @@ void launch(const Arguments&... arguments) {
   pending.result = foothillLaunch(foothill_binary, signature<Function, kernel>(), pending.blocks, pending.stream, block,
                                   layout<Function>.size);
 }
+
+// An aclrtlaunch_ function takes any pointer as void*, a number as it is, and anything else by its address.
+template <class Parameter, class Given>
+Parameter converted(Given given) {
+  if constexpr (std::is_same_v<Given, const void*>) {
+    return *static_cast<const Parameter*>(given);
+  } else {
+    return (Parameter)given;
+  }
+}
+
+template <class Function, Function* kernel>
+struct Launcher;
+
+template <class... Parameters, void (*kernel)(Parameters...)>
+struct Launcher<void(Parameters...), kernel> {
+  template <class... Given>
+  static uint32_t run(uint32_t blocks, void* stream, Given... given) {
+    Launch pending(blocks, 0, stream);
+    launch<void(Parameters...), kernel>(converted<Parameters>(given)...);
+    return pending.result;
+  }
+};
 
 template <class... Parameters, size_t... index>
 void call_with(void (*kernel)(Parameters...), const char* block, std::index_sequence<index...>) {
@@ -96,14 +132,27 @@ void enter(const char* block) {
   call_with(kernel, block, std::make_index_sequence<Layout<Function>::kCount>());
 }
 
-template <class Function, Function* kernel, uint32_t cube_cores, uint32_t vector_cores>
-inline constexpr abi::Kernel description{
-    signature<Function, kernel>(), enter<Function, kernel>,    cube_cores, vector_cores,
-    Layout<Function>::kCount,      layout<Function>.parameters};
+// What the engine needs of a kernel, and then what only the driver reads (toolchain/image.py).
+struct Description {
+  abi::Kernel kernel;
+  uint32_t mixed, schedule_mode, tiling_key_count;
+  const uint64_t* tiling_keys;
+};
+
+template <uint64_t... keys>
+inline constexpr uint64_t tiling_keys[] = {keys..., 0};
+
+template <class Function, Function* kernel, uint32_t cube_cores, uint32_t vector_cores, bool mixed, uint32_t mode,
+          uint64_t... keys>
+inline constexpr Description description{{signature<Function, kernel>(), enter<Function, kernel>, cube_cores,
+                                          vector_cores, Layout<Function>::kCount, layout<Function>.parameters},
+                                         mixed,
+                                         mode,
+                                         sizeof...(keys),
+                                         tiling_keys<keys...>};
 
 // On the device, a kernel's body begins by naming this. The linker gathers all of them into the image's list.
-template <class Function, Function* kernel, uint32_t cube_cores, uint32_t vector_cores>
-__attribute__((used)) inline const abi::Kernel* const enrolled =
-    &description<Function, kernel, cube_cores, vector_cores>;
+template <class Function, Function* kernel, auto... traits>
+__attribute__((used)) inline const abi::Kernel* const enrolled = &description<Function, kernel, traits...>.kernel;
 
 }  // namespace foothill

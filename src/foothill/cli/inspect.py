@@ -1,0 +1,39 @@
+"""`foothill inspect`."""
+
+import argparse
+from pathlib import Path
+
+from foothill.engine.binary import BadBinary, Kernel, KernelBinary, embedded_in, read_file
+from foothill.errors import UsageError
+
+
+def main(arguments: argparse.Namespace) -> int:
+    try:
+        data = read_file(Path(arguments.file))
+        binaries = embedded_in(data) or [KernelBinary.from_bytes(data)]
+    except BadBinary as error:
+        raise UsageError(f"{arguments.file} is no kernel binary that Foothill can use: {error}") from None
+    for binary in binaries:
+        sync = "on" if binary.automatic_sync else "off"
+        print(f"{arguments.file}: dav-{binary.arch}, built on {binary.machine}, automatic synchronization {sync}")
+        for kernel in sorted(binary.kernels, key=lambda kernel: kernel.name):
+            print(
+                f"  {_printable(kernel.name)}", *(f"    {key:<14} {value}" for key, value in _facts(kernel)), sep="\n"
+            )
+    return 0
+
+
+def _facts(kernel: Kernel) -> list[tuple[str, str]]:
+    cores = f"mix {kernel.cube_cores}:{kernel.vector_cores}" if kernel.mixed else " and ".join(kernel.kinds)
+    parameters = ", ".join(f"{offset}..{offset + size}" for offset, size in kernel.parameters)
+    facts = [
+        ("cores", cores),
+        ("parameters", f"bytes {parameters}" if parameters else "none"),
+        ("tiling keys", ", ".join(map(str, kernel.tiling_keys))),
+        ("schedule mode", str(kernel.schedule_mode or "")),
+    ]
+    return [(key, value) for key, value in facts if value]
+
+
+def _printable(name: str) -> str:
+    return name if name.isprintable() else ascii(name)
