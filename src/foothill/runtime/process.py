@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from foothill.errors import AclError
 from foothill.findings.finding import Finding
@@ -22,9 +21,6 @@ from foothill.runtime.parts import Extensible
 from foothill.runtime.resource import Handles
 from foothill.runtime.stream import Stream
 
-if TYPE_CHECKING:
-    from foothill.runtime.kernel import Binary
-
 
 class Process(Extensible):
     _ids = itertools.count(1)
@@ -39,7 +35,6 @@ class Process(Extensible):
         self.handles = Handles()
         self.memory = Holdings(machine, self.id)
         self.devices = VisibleDevices(self)
-        self.embedded_binaries: dict[bytes, Binary] = {}  # by their headers
         self.init_count = 0
         self.init_config: bytes | None = None
         self.finalized = False
