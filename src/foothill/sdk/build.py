@@ -22,6 +22,7 @@ FLAGS = ("-std=gnu++17", "-O2", "-fPIC", "-fvisibility=hidden", "-pthread")
 _ENGINE_FLAGS = ("-O3", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-trapping-math")
 _ENGINE_INPUTS = (f"{SOURCES}/engine/", "include/foothill/abi.h", "include/foothill/hardware.h")
 _CLIENT = "foothill_client"
+_BASE_LIBRARIES = ("acl_rt", "nnopbase")  # a program finds these through the libraries above them too
 # Build scripts link these by habit. One that no header names is empty, so a call into it fails at the link, by name.
 _EMPTY_LIBRARIES = (
     "runtime acl_rt_impl acl_op_compiler ascend_dump ascendalog c_sec error_manager ge_common_base graph_base "
@@ -113,12 +114,12 @@ class _Plan:
             objects = map(self._object, engine)
             first_links.append([self._compiler, "-shared", "-pthread", *objects, "-ldl", "-o", root / tree.ENGINE])
         stages = [compiles, first_links]
-        needed = [_CLIENT]  # a program finds the descriptors through libopapi too, and so on down
+        needed = [_CLIENT]
         for libraries in groups:
             stub = self._object(root / SOURCES / f"stubs/{libraries[0]}.cpp")
             uses = ["-Wl,--no-as-needed", *(f"-l{name}" for name in needed)]
             stages.append([self._library(name, stub, *uses) for name in libraries])
-            needed.append(libraries[0])
+            needed += [name for name in libraries if name in _BASE_LIBRARIES]
         return stages
 
     def _object(self, source: Path) -> Path:
