@@ -82,6 +82,11 @@ def test_chips_differ(script, chip, expected):
     assert json.loads(done.stdout) == expected
 
 
+def test_the_two_dies_of_an_a3_are_closer_than_its_packages(script):
+    text = 'show(*[acl.get("aclrtGetDevicesTopo", 0, other, ...) for other in (1, 2)])'
+    assert json.loads(script(text, "--chip=Ascend910_9391", "--devices=4").stdout) == [0x20, 0x40]
+
+
 def test_the_list_of_chips():
     rows = {row.split()[0]: row.split()[1:] for row in execute([*FOOTHILL, "chips"]).stdout.splitlines()}
     assert rows["Ascend910B1"] == "Atlas A2 2201 24 48 1850 64 192 192 (default)".split()

@@ -41,6 +41,27 @@ def test_a_comment_and_a_file(run, files):
     assert "invalid-handle" not in done.stderr
 
 
+def test_one_kernel_of_two_that_share_a_line(run, tmp_path):
+    (tmp_path / "two.asc").write_text("""#include "acl/acl.h"
+#include "kernel_operator.h"
+__aicore__ inline void store(__gm__ int* x) { x[100] = 1; }
+__global__ __vector__ void Known(__gm__ int* x) { store(x); }
+__global__ __vector__ void Other(__gm__ int* x) { store(x); }
+int main() {
+  int* x;
+  aclrtSetDevice(0);
+  aclrtMalloc((void**)&x, 8, ACL_MEM_MALLOC_HUGE_FIRST);
+  Known<<<1, nullptr, nullptr>>>(x);
+  Other<<<1, nullptr, nullptr>>>(x);
+  aclrtSynchronizeDevice();
+}
+""")
+    (tmp_path / "accepted.toml").write_text('version = 1\n[[suppress]]\nkernel = "Known"')
+    done = run("two.asc", env={"FOOTHILL_SUPPRESSIONS": "accepted.toml"})
+    assert (done.status, [bool(result["suppressions"]) for result in done.results]) == (66, [True, False])
+    assert ("kernel Known" in done.stderr, "kernel Other" in done.stderr) == (False, True)
+
+
 def test_the_exit_status_is_the_users_choice(run, files):
     assert [run(f"--error-exitcode={code}", "main.cpp").status for code in (9, 0, 256)] == [9, 3, 2]
 
@@ -91,7 +112,7 @@ def test_files_saved_on_windows(tmp_path, encoding):
     ("old", "new", "message"),
     [
         ("version = 1", "", "must start with `version = 1`"),
-        ("= 1", "= 2", "reads only 1"),
+        ("= 1", "= 2", "reads only the number 1"),
         ("[[suppress]]", "[suppress]", "double brackets"),
         ("invalid-handle", "invalid_handle", "entry 1: unknown rule .* Did you mean 'invalid-handle'"),
         ("path", "paths", "Did you mean 'path'"),

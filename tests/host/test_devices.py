@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -18,6 +19,8 @@ def test_what_the_card_is(acl):
     assert acl.get("aclrtGetDeviceCount") == 2
     assert acl.get("aclrtGetDevice") == 0
     assert acl.get("aclrtGetRunMode") == 1
+    assert acl.get("aclrtDeviceGetStreamPriorityRange", ..., None) == 7
+    assert acl.get("aclrtDeviceGetStreamPriorityRange", None, ..., ctype=lambda: ctypes.c_int32(9)) == 0
 
 
 @pytest.mark.parametrize("device", [-1, 2])
@@ -213,6 +216,16 @@ def test_an_idle_and_sound_device(acl):
     ranges = np.ones(16, "u8")
     assert acl.get("aclrtGetMemUceInfo", 0, ranges, 1, ...) == 0
     assert [acl.aclrtMemUceRepair(0, ranges, count) for count in (0, 1, 129)] == [0, 107000, 100000]
+
+
+def test_a_device_is_busy_while_a_stream_has_work(acl):
+    stream, go, rates = acl.stream(), threading.Event(), np.zeros((2, 6), "i4")
+    blocker = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: go.wait(60) and None)
+    acl.do("aclrtLaunchHostFunc", stream, blocker, None)
+    statuses = [acl.aclrtGetDeviceUtilizationRate(device, rates[device]) for device in (0, 1)]
+    go.set()
+    acl.do("aclrtSynchronizeStream", stream)
+    assert (statuses, rates[:, :2].tolist()) == ([0, 0], [[100, 100], [0, 0]])
 
 
 def test_a_streams_limit_comes_before_the_devices(acl):

@@ -102,6 +102,15 @@ def get_primary_ctx_state(thread: Thread, device_id: I32, flags: Out[U32] | None
     active.set(thread.process.devices.use(device_id).default_context is not None)
 
 
+@acl_rt.function("aclrtDeviceGetStreamPriorityRange")
+def get_priority_range(thread: Thread, least_priority: Out[I32] | None, greatest_priority: Out[I32] | None) -> None:
+    """A lower number is a greater priority."""
+    if least_priority:
+        least_priority.set(7)
+    if greatest_priority:
+        greatest_priority.set(0)
+
+
 @acl_rt.enum("aclrtTsId", "ACL_TS_ID_")
 class TaskScheduler(IntEnum):
     AICORE = 0

@@ -4,7 +4,7 @@ import struct
 from enum import IntEnum
 from typing import Annotated
 
-from foothill.abi.ctype import I32, Char, Out, PointerType, Size, array
+from foothill.abi.ctype import I32, Char, Out, PointerType, Size, StringType, array
 from foothill.abi.structs import Struct
 from foothill.api.headers import acl_base_rt, acl_rt
 from foothill.chips import Chip, Feature
@@ -25,6 +25,7 @@ _PACKAGES = """
 
 acl_rt.macros("ACL_", _INTERFACE, "{}")
 acl_rt.macros("ACL_PKG_VERSION_", {"MAX_SIZE": _VERSION_BYTES, "PARTS_MAX_SIZE": _PART_BYTES}, "{}")
+PackageName = Annotated[str, StringType("char*")]
 
 
 @acl_rt.function("aclrtGetVersion")
@@ -71,12 +72,12 @@ def get_cann_version(thread: Thread, name: Package, version: Out[PackageVersion]
 
 
 @acl_rt.function("aclsysGetVersionStr")
-def get_version_str(thread: Thread, pkg_name: str, version_str: Out[Char]) -> None:
+def get_version_str(thread: Thread, pkg_name: PackageName, version_str: Out[Char]) -> None:
     version_str.put_text(".".join(map(str, _version_of(pkg_name))), _VERSION_BYTES)
 
 
 @acl_rt.function("aclsysGetVersionNum")
-def get_version_num(thread: Thread, pkg_name: str, version_num: Out[I32]) -> None:
+def get_version_num(thread: Thread, pkg_name: PackageName, version_num: Out[I32]) -> None:
     major, minor, patch = _version_of(pkg_name)
     version_num.set(major * 10_000_000 + minor * 100_000 + patch * 1000)
 

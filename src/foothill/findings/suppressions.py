@@ -83,7 +83,7 @@ def _parse(text: str) -> tuple[Entry, ...]:
     if version is None:
         raise ValueError(f"the file must start with `version = {VERSION}`")
     if type(version) is not int or version != VERSION:
-        raise ValueError(f"the version is {version!r}, and this Foothill reads only {VERSION}")
+        raise ValueError(f"the version is {version!r}, and this Foothill reads only the number {VERSION}")
     _refuse_unknown("key", document, ("version", "suppress"))
     tables = document.get("suppress", [])
     if not isinstance(tables, list) or not all(isinstance(each, dict) for each in tables):
