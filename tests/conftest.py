@@ -1,6 +1,7 @@
 import functools
 import os
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 from support import ROOT, Client, execute, foothill_run
@@ -57,3 +58,24 @@ def no_findings(card, acl):
     before = len(read_journal(card.journal))
     yield
     assert [finding.title for finding in read_journal(card.journal)[before:]] == []
+
+
+@pytest.fixture
+def held(acl):
+    """A stream that cannot go on, and the function that lets it."""
+    stream, cell = acl.stream(), acl.upload(np.int32([0]))
+    acl.do("gate", cell, stream)
+    opened = []
+
+    def release():
+        if not opened:
+            opened.append(acl.write(cell, np.int32([1])))
+
+    yield stream, release
+    release()
+
+
+@pytest.fixture
+def cell(acl):
+    """An int64 on the device that starts at 0."""
+    return acl.upload(np.int64([0]))

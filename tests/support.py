@@ -116,6 +116,14 @@ class Client:
         self.do("aclrtMemcpyAsync", destination, size, source, size, 4, stream)
 
 
+def c_function(function, parameters):
+    """Makes a function callable from C. `parameters` has the letters of the struct module."""
+    types = {"i": ctypes.c_int, "I": ctypes.c_uint, "P": ctypes.c_uint64}
+    return ctypes.CFUNCTYPE(ctypes.c_int, *(types[letter] for letter in parameters))(
+        lambda *words: function(*words) or 0
+    )
+
+
 def _word(value):
     if isinstance(value, np.ndarray):
         return ctypes.c_void_p(value.ctypes.data)

@@ -7,11 +7,6 @@ import pytest
 from graphs import GLOBAL, IF, RELAXED, SWITCH, THREAD_LOCAL, WHILE, captured, conditional, replay, try_conditional
 
 
-@pytest.fixture
-def cell(acl):
-    return acl.upload(np.int64([0]))
-
-
 def value_of(acl, cell):
     return acl.download(cell, 1, "i8")[0]
 
@@ -211,3 +206,68 @@ def test_every_body_must_be_captured(acl):
     handle = acl.get("aclmdlRICondHandleCreate", acl.get("aclmdlRICaptureGetInfo", stream, None, ...), 0, 0, ...)
     try_conditional(acl, stream, handle, IF, 2)
     assert acl.status_of("aclmdlRICaptureEnd", stream, ...) == 107045
+
+
+def test_external_events_are_bound_at_each_launch(acl, no_findings, cell):
+    outside, inbound, outbound, result = acl.stream(), sync_event(acl), sync_event(acl), acl.pinned(1, "i8")
+    with captured(acl) as capture:
+        acl.do("aclrtStreamWaitEventWithFlag", capture.stream, inbound, 0, 1)
+        acl.do("increment", cell, 10, capture.stream)
+        acl.do("aclrtRecordEventWithFlag", outbound, capture.stream, 1)
+    for launches in 1, 2:
+        acl.do("aclrtWaitAndResetNotify", go := acl.get("aclrtCreateNotify", 0), outside, 0)
+        acl.do("increment", cell, 1, outside)
+        acl.do("aclrtRecordEvent", inbound, outside)
+        acl.do("aclmdlRIExecuteAsync", capture.graph, capture.stream)
+        acl.do("aclrtStreamWaitEvent", None, outbound)
+        acl.copy_async(result, cell, 8, None)
+        acl.do("aclrtRecordNotify", go, acl.stream())
+        acl.do("aclrtSynchronizeStream", None)
+        assert result[0] == 11 * launches
+
+
+def test_refusals_of_external_events(acl):
+    event, plain = sync_event(acl), acl.get("aclrtCreateEvent")
+    assert acl.aclrtRecordEventWithFlag(sync_event(acl), None, 1) == 107029
+    with captured(acl) as capture:
+        assert acl.aclrtRecordEventWithFlag(plain, capture.stream, 1) == 207000
+        assert acl.aclrtStreamWaitEventWithFlag(capture.stream, event, 5, 1) == 107000
+        acl.do("aclrtRecordEventWithFlag", event, capture.stream, 1)
+        assert acl.aclrtRecordEvent(event, capture.stream) == 107000
+
+
+@pytest.fixture
+def grouped(acl, cell):
+    """A graph that adds 1, then 10 within a task group."""
+    with captured(acl) as capture:
+        acl.do("increment", cell, 1, capture.stream)
+        acl.do("aclmdlRICaptureTaskGrpBegin", capture.stream)
+        acl.do("increment", cell, 10, capture.stream)
+        capture.group = acl.get("aclmdlRICaptureTaskGrpEnd", capture.stream, ...)
+    return capture
+
+
+def test_an_update_replaces_the_tasks_of_a_group(acl, no_findings, grouped, cell):
+    replay(acl, grouped.graph)
+    acl.do("aclmdlRICaptureTaskUpdateBegin", grouped.stream, grouped.group)
+    acl.do("increment", cell, 100, grouped.stream)
+    acl.do("aclmdlRICaptureTaskUpdateEnd", grouped.stream)
+    acl.do("aclrtSynchronizeStream", grouped.stream)
+    assert value_of(acl, cell) == 11
+    replay(acl, grouped.graph)
+    assert value_of(acl, cell) == 11 + 101
+
+
+def test_an_update_must_match_its_group(acl, grouped, cell):
+    stream = grouped.stream
+    assert acl.aclmdlRICaptureTaskGrpBegin(stream) == 107029
+    acl.do("aclmdlRICaptureTaskUpdateBegin", stream, grouped.group)
+    assert (
+        acl.aclmdlRICaptureTaskUpdateBegin(acl.stream(), grouped.group)
+        == acl.aclmdlRICaptureTaskUpdateEnd(acl.stream())
+        == 107033
+    )
+    assert acl.aclrtMemsetAsync(cell, 8, 0, 8, stream) == 507009
+    assert acl.aclmdlRICaptureTaskUpdateEnd(stream) == 507000
+    replay(acl, grouped.graph)
+    assert value_of(acl, cell) == 11

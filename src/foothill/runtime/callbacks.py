@@ -35,6 +35,7 @@ class Subscriptions:
         self._inboxes: dict[int, deque[_Call]] = {}
 
     def subscribe(self, thread_id: int, stream: Stream) -> None:
+        self._threads = {each: thread for each, thread in self._threads.items() if not each.destroyed_at}
         if self._threads.setdefault(stream, thread_id) != thread_id:
             help = "unsubscribe that thread first"
             raise AclError(Status.RT_STREAM_SUBSCRIBE, "another thread is subscribed to the stream", help=help)

@@ -18,6 +18,7 @@ from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
 from foothill.runtime.access import Access
 from foothill.runtime.memory import Allocation
+from foothill.runtime.order import host_race
 from foothill.runtime.stream import Job, Stream
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _PAGE = mmap.PAGESIZE
 _PROTECTIONS = (mmap.PROT_READ | mmap.PROT_WRITE, mmap.PROT_READ, 0)  # by level: free, being read, being written
 _AT_LEAST = [bytes(max(level, each) for each in range(256)) for level in range(3)]
 _STEP_BUDGET = 20_000  # harmless faults that are stepped over, before a page is let go at its first
+_Key = tuple[Stream, Extent, bool]  # the last is whether the stream writes
 
 
 class Verdict(IntEnum):
@@ -43,7 +45,7 @@ class _Watch:
     """The guards of one allocation, and the level of protection of each of its pages."""
 
     levels: bytearray
-    guards: dict[tuple[Stream, Extent, bool], tuple[Access, Job]] = field(default_factory=dict)
+    guards: dict[_Key, tuple[Access, Job]] = field(default_factory=dict)
 
 
 class PinnedGuards:
@@ -91,11 +93,10 @@ class PinnedGuards:
         if allocation and watch:
             byte = Extent(address, 1)
             hits = [key for key in watch.guards if (writes or key[2]) and key[1].overlaps(byte)]
-            for key in hits:
-                self._process.report(_host_race(thread, watch.guards[key][0], address, writes))
             if hits:
-                with self._process.machine.scheduler.turn([allocation]):  # the earlier access takes effect first
-                    self._drop(thread, allocation, hits)
+                self._judge(
+                    thread, Access(thread.site, byte, writes, allocation), {key: watch.guards[key] for key in hits}
+                )
                 return Verdict.RETRY
             self._steps += 1
             page = (address - allocation.address) // _PAGE
@@ -105,11 +106,21 @@ class PinnedGuards:
         thread.invoke(self._process.services.protect, address // _PAGE * _PAGE, _PAGE, _PROTECTIONS[0])
         return Verdict.RETRY
 
+    def _judge(self, thread: Thread, touch: Access, hits: dict[_Key, tuple[Access, Job]]) -> None:
+        """A task that is still held back may be waiting for this very touch, as for a host function's."""
+        assert touch.allocation
+        with self._process.machine.scheduler.turn([touch.allocation]):  # the earlier access takes effect first
+            for access, job in hits.values():
+                if job.task.passed(access) or job.finished:
+                    self._process.report(host_race(touch, access))
+            self._process.lane.order.note_touch(touch)
+            self._drop(thread, touch.allocation, list(hits))
+
     def _is_over(self, access: Access, job: Job) -> bool:
         moment = job.task.passed(access) or job.finished
         return moment is not None and self._process.lane.timeline.follows(moment)
 
-    def _drop(self, thread: Thread, allocation: Allocation, keys: list[tuple[Stream, Extent, bool]]) -> None:
+    def _drop(self, thread: Thread, allocation: Allocation, keys: list[_Key]) -> None:
         if watch := self._watches.get(allocation):
             for key in keys:
                 watch.guards.pop(key, None)
@@ -135,18 +146,6 @@ def _raised(levels: bytearray, allocation: Allocation, accesses: list[Access]) -
         pages = slice(max(0, extent.start) // _PAGE, -(-extent.end // _PAGE))
         levels[pages] = levels[pages].translate(_AT_LEAST[1 + access.writes])
     return levels
-
-
-def _host_race(thread: Thread, access: Access, address: int, writes: bool) -> Finding:
-    assert access.allocation
-    verb, other_verb = ("writes" if each else "reads" for each in (writes, access.writes))
-    doing = "writing" if access.writes else "reading"
-    return Finding(
-        rules.HOST_RACE,
-        f"the host {verb} pinned memory that {access.site.callee} may still be {doing}",
-        Label.at(thread.site, f"{verb} byte {address - access.allocation.address}"),
-        (Label.at(access.site, f"{other_verb} {access.offsets}"),),
-    )
 
 
 def _device_access(thread: Thread, allocation: Allocation | None, address: int, writes: bool) -> Finding:

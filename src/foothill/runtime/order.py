@@ -24,6 +24,7 @@ class _Note(NamedTuple):
     access: Access
     signals: bool
     graph_launch: Site | None
+    touch: bool = False  # a load or store of the host's own code
 
 
 class Order:
@@ -49,6 +50,12 @@ class Order:
         history.record(extent, stamp)
         return [self._race(stamp, other) for other in races.values()]
 
+    def note_touch(self, touch: Access) -> None:
+        """For the tasks that are yet to run to be judged by."""
+        assert touch.allocation
+        stamp = Stamp(self.host.step(), touch.writes, _Note(touch, False, None, touch=True))
+        touch.allocation.history.record(touch.extent.shifted(-touch.allocation.address), stamp)
+
     def see_writes(self, timeline: Timeline, allocation: Allocation, extent: Extent) -> None:
         """Polling is synchronization: whoever waited for these bytes follows those who wrote them."""
         for stamp in list(allocation.history.unordered(extent.shifted(-allocation.address), False, timeline)):
@@ -67,8 +74,12 @@ class Order:
             )
 
     def _race(self, second: Stamp, first: Stamp) -> Finding:
+        if first.moment.timeline is self.host:  # it overtook a task that was submitted before it
+            first, second = second, first
         mine, theirs = second.note.access, first.note.access
-        if self.host in (second.moment.timeline, first.moment.timeline):
+        if second.note.touch:
+            return host_race(mine, theirs)
+        if second.moment.timeline is self.host:
             help = "a blocking copy does not wait for streams: synchronize the stream first"
         else:
             help = "order the streams: aclrtRecordEvent after the first access, aclrtStreamWaitEvent before the second"
@@ -84,6 +95,17 @@ class Order:
             tuple(dict.fromkeys(launches)),
             help=help,
         )
+
+
+def host_race(touch: Access, access: Access) -> Finding:
+    assert touch.allocation
+    verb = "writes" if touch.writes else "reads"
+    return Finding(
+        rules.HOST_RACE,
+        f"the host {verb} pinned memory that {_actor(access)} may still be {_doing(access)}",
+        Label.at(touch.site, f"{verb} byte {touch.extent.start - touch.allocation.address}"),
+        (_label(access),),
+    )
 
 
 def _actor(access: Access) -> str:
