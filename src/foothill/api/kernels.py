@@ -2,7 +2,7 @@
 
 import math
 from enum import IntEnum
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from foothill import address_space
 from foothill.abi.ctype import U8, U16, U32, U64, Address, Const, Out, Size, array
@@ -99,6 +99,9 @@ class Placeholder(Struct):
     dataOffset: U32
 
 
+AnyPlaceholder = TypeVar("AnyPlaceholder", bound=Placeholder)
+
+
 def configured(task: Launch, cfg: Out[LaunchConfig] | None) -> Launch:
     """Of the attributes, only a time-out changes what a kernel does on these chips."""
     if cfg is None:
@@ -120,7 +123,7 @@ def configured(task: Launch, cfg: Out[LaunchConfig] | None) -> Launch:
     return task
 
 
-def placeholders_at(first: Out[Placeholder] | None, count: int, name: str) -> list[tuple[int, int]]:
+def placeholders_at(first: Out[AnyPlaceholder] | None, count: int, name: str) -> list[tuple[int, int]]:
     return [(each.addrOffset, each.dataOffset) for each in given(first, name).take(count)] if count else []
 
 

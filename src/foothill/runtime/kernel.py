@@ -54,13 +54,13 @@ class CoreBinary(Binary):
         self.lazy = False
         return super().function(name)
 
-    def with_key(self, tiling_key: int) -> "CoreFunction":
+    def with_key(self, tiling_key: int, refusal: Status = Status.RT_PARAM_INVALID) -> "CoreFunction":
         """A binary whose only kernel tests no key has it under key 0."""
         self.lazy = False
         keyed = self._keyed or ({0: next(iter(self.by_signature.values()))} if len(self.by_signature) == 1 else {})
         if tiling_key not in keyed:
             help = f"its keys are {', '.join(map(str, sorted(keyed)))}" if keyed else "its kernels use no TILING_KEY_IS"
-            raise AclError(Status.RT_PARAM_INVALID, f"the binary has no kernel with tiling key {tiling_key}", help=help)
+            raise AclError(refusal, f"the binary has no kernel with tiling key {tiling_key}", help=help)
         return keyed[tiling_key]
 
     def address_on(self, device: Device) -> int:
