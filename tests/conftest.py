@@ -55,9 +55,9 @@ def acl(client):
 @pytest.fixture
 def no_findings(card, acl):
     """For tests whose programs are right, so that any finding would be a false one."""
-    before = len(read_journal(card.journal))
+    before = read_journal(card.journal)
     yield
-    assert [finding.title for finding in read_journal(card.journal)[before:]] == []
+    assert [finding.title for finding in read_journal(card.journal) if finding not in before] == []
 
 
 @pytest.fixture

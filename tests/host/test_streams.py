@@ -138,3 +138,18 @@ def test_state_callbacks(acl):
     acl.do("aclrtRegStreamStateCallback", b"test", None, None)
     acl.stream()
     assert seen == [(stream, 1, 42), (stream, 2, 42)]
+
+
+def test_the_overflow_status_is_never_guessed(acl, cell):
+    status = acl.upload(np.ones(64, "u1"))
+    acl.do("increment", cell, 1, None)
+    acl.do("aclrtSetStreamOverflowSwitch", None, 1)
+    assert acl.get("aclrtGetStreamOverflowSwitch", None, ...) == 1
+    acl.do("increment", cell, 1, None)
+    acl.do("aclrtGetOverflowStatus", status, 64, None)
+    assert acl.aclrtSynchronizeStream(None) == 207000
+    acl.do("aclrtResetOverflowStatus", None)
+    acl.do("aclrtGetOverflowStatus", status, 64, None)
+    acl.do("aclrtSynchronizeStream", None)
+    assert not acl.download(status, 64).any()
+    assert acl.aclrtGetOverflowStatus(status, 32, None) == 107000

@@ -237,7 +237,7 @@ def set_stream_attribute(
         case StreamAttribute.FAILURE_MODE:
             set_stream_failure_mode(thread, stream, given.failureMode)
         case StreamAttribute.FLOAT_OVERFLOW_CHECK:
-            set_stream_overflow_switch(thread, stream, given.overflowSwitch)
+            stream.lane.checks_overflow = _switch(given.overflowSwitch)
         case StreamAttribute.USER_CUSTOM_TAG:
             stream.tag = given.userCustomTag
         case StreamAttribute.CACHE_OP_INFO:
@@ -259,16 +259,6 @@ def _switch(flag: int) -> bool:
     if flag > 1:
         raise AclError(Status.RT_PARAM_INVALID, f"the switch is {flag}, but must be 0 or 1")
     return bool(flag)
-
-
-@acl_rt.function("aclrtSetStreamOverflowSwitch")
-def set_stream_overflow_switch(thread: Thread, stream: Stream | None, flag: U32) -> None:
-    thread.stream(stream).lane.checks_overflow = _switch(flag)
-
-
-@acl_rt.function("aclrtGetStreamOverflowSwitch")
-def get_stream_overflow_switch(thread: Thread, stream: Stream | None, flag: Out[U32]) -> None:
-    flag.set(thread.stream(stream).lane.checks_overflow)
 
 
 def _unbound(thread: Thread, stream: Stream | None) -> Stream:

@@ -13,6 +13,8 @@ from pathlib import Path
 from foothill.findings import suppressions
 from foothill.findings.finding import Finding
 
+_PROMPT_REPEATS = 1000  # of one finding; the count beyond that reaches the journal only at the end
+
 
 class Reporter:
     """Reports to one file descriptor. Callers serialize their calls."""
@@ -30,6 +32,8 @@ class Reporter:
         index = self._indices.setdefault(_identity(finding), len(self._counts))
         if index < len(self._counts):
             self._counts[index] += finding.count
+            if self._counts[index] <= _PROMPT_REPEATS:
+                self._record({index: self._counts[index]})
             return
         self._counts.append(finding.count)
         self._record(finding)
@@ -46,9 +50,9 @@ class Reporter:
                 data = data[os.write(self._output_fd, data) :]
 
     def close(self) -> None:
-        self._record(self._counts)
+        self._record(dict(enumerate(self._counts)))
 
-    def _record(self, entry: Finding | list[int]) -> None:
+    def _record(self, entry: Finding | dict[int, int]) -> None:
         if self._journal is not None:
             with self._journal.open("ab") as journal:
                 pickle.dump(entry, journal)
@@ -69,5 +73,6 @@ def read_journal(path: Path) -> list[Finding]:
             if isinstance(entry, Finding):
                 findings.append(entry)
             else:
-                findings = [replace(each, count=count) for each, count in zip(findings, entry, strict=True)]
+                for index, count in entry.items():
+                    findings[index] = replace(findings[index], count=count)
     return findings

@@ -127,6 +127,7 @@ class Lane:
                 if finding.level is Level.ERROR:
                     raise AclError(task.fault_status, finding.title, rule=None)
         self._task = task
+        self.process.may_have_overflowed |= task.computes and self.checks_overflow
         self.timeline.step()
         for access in task.accesses:
             self.observe(access)

@@ -39,6 +39,7 @@ class Process(Extensible):
         self.init_config: bytes | None = None
         self.finalized = False
         self.gone = False
+        self.may_have_overflowed = False  # something has computed on a stream that checks for it
         self.on_fault: list[Callable[[Stream, Task, AclError], None]] = []  # called before a sync can return it
         self.on_close: list[Callable[[], None]] = []  # for what the process shares with others
         self.lane = Lane(self, machine.part(Order).host)  # for what the host does itself
