@@ -37,7 +37,7 @@ def test_version_1():
         (b"", "truncated"),
         (version_1()[:-1], "truncated"),
         (version_1()[:-1] + b"x", "damaged"),
-        (version_1(version=3), "version 3"),
+        (version_1(version=99), "version 99"),
         (b"\x7fELF" + bytes(60), "vendor's compiler"),
         (b"plain text", "does not begin"),
     ],

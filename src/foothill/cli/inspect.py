@@ -20,6 +20,8 @@ def main(arguments: argparse.Namespace) -> int:
             print(
                 f"  {_printable(kernel.name)}", *(f"    {key:<14} {value}" for key, value in _facts(kernel)), sep="\n"
             )
+        for variable in binary.variables:
+            print(f"  {_printable(variable.name)}", f"    {'variable':<14} {variable.size} bytes", sep="\n")
     return 0
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 MAGIC = b"FOOTHILL"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 1 << 30
 KINDS = ("cube", "vector")
 
@@ -52,12 +52,23 @@ class Kernel:
 
 
 @dataclass(frozen=True)
+class Variable:
+    """A device variable. A kernel gets the addresses of its unit's, in order, in the words after its arguments."""
+
+    name: str
+    size: int
+    initial: str  # in hexadecimal; the rest is zero
+    unit: int = 0
+
+
+@dataclass(frozen=True)
 class KernelBinary:
     arch: int
     automatic_sync: bool
     kernels: tuple[Kernel, ...]
     images: dict[str, bytes]  # by `Kernel.image`, as far as the kernels need them
     machine: str = platform.machine()
+    variables: tuple[Variable, ...] = ()  # since version 3
 
     def to_bytes(self) -> bytes:
         sizes = {kind: len(image) for kind, image in self.images.items()}
@@ -85,7 +96,10 @@ class KernelBinary:
             )
             if not all(each.kinds and all(each.image(kind) in images for kind in each.kinds) for each in kernels):
                 raise BadBinary("it lacks the code of a kernel that it lists")
-            return cls(**metadata | {"images": images, "kernels": kernels})
+            variables = tuple(Variable(**each) for each in metadata.get("variables", ()))
+            if any(len(bytes.fromhex(each.initial)) > each.size for each in variables):
+                raise BadBinary("the first value of a variable is larger than the variable")
+            return cls(**metadata | {"images": images, "kernels": kernels, "variables": variables})
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             raise BadBinary("its metadata is malformed") from None
 
@@ -96,15 +110,19 @@ class KernelBinary:
             raise BadBinary("its parts were compiled for different chips or with different --cce-auto-sync")
         kernels: dict[str, Kernel] = {}
         images: dict[str, bytes] = {}
+        variables: list[Variable] = []
         for part in parts:
-            first_unit = max((kernel.unit + 1 for kernel in kernels.values()), default=0)
+            first_unit = (
+                max([each.unit for each in kernels.values()] + [each.unit for each in variables], default=-1) + 1
+            )
+            variables += [replace(variable, unit=first_unit + variable.unit) for variable in part.variables]
             for kernel in part.kernels:
                 if kernel.signature not in kernels:
                     moved = kernels[kernel.signature] = replace(kernel, unit=first_unit + kernel.unit)
                     images |= {moved.image(kind): part.images[kernel.image(kind)] for kind in kernel.kinds}
                 elif "<" not in kernel.name:
                     raise BadBinary(f"two of its parts define the kernel {kernel.name}")
-        return replace(parts[0], kernels=tuple(kernels.values()), images=images)
+        return replace(parts[0], kernels=tuple(kernels.values()), images=images, variables=tuple(variables))
 
 
 def read_file(path: Path) -> bytes:

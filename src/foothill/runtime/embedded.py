@@ -1,4 +1,4 @@
-"""The kernel binaries that bisheng put into a program and its libraries, and the host's symbols for their kernels."""
+"""The kernel binaries that bisheng put into a program and its libraries, and the host's symbols for what they hold."""
 
 import contextlib
 import struct
@@ -12,7 +12,7 @@ from foothill.errors import AclError
 from foothill.findings import rules
 from foothill.runtime.client import HostMemory
 from foothill.runtime.kernel import CoreBinary, CoreFunction
-from foothill.runtime.memory import round_up
+from foothill.runtime.memory import Allocation, round_up
 from foothill.runtime.process import Process
 from foothill.runtime.thread import Thread
 from foothill.status import Status
@@ -44,17 +44,34 @@ class EmbeddedBinaries:
         return function
 
     def function_of_symbol(self, thread: Thread, symbol: int) -> CoreFunction:
-        host = self._process.host
-        for record in self._symbols():
-            kernel, binary, text = _SYMBOL.unpack(host.read(record, _SYMBOL.size))
-            if kernel == symbol:
-                for signature, function in self._binary(thread, binary).by_signature.items():
-                    wanted = signature.encode() + b"\0"
-                    with contextlib.suppress(AclError):  # a shorter text may end with its page
-                        if host.read(text, len(wanted)) == wanted:
-                            return function
+        for binary, text in self._records(thread, symbol):
+            for signature, function in binary.by_signature.items():
+                if self._reads(text, signature):
+                    return function
         message = f"{symbol:#x} is not the address of a kernel"
         raise AclError(Status.RT_INVALID_DEVICE_FUNCTION, message, help="pass the name of a __global__ function")
+
+    def variable_of_symbol(self, thread: Thread, symbol: int) -> Allocation:
+        """Its memory on the current device."""
+        for binary, text in self._records(thread, symbol):
+            for variable in binary.variables:
+                if variable.size and self._reads(text, variable.name):
+                    return binary.memory_of(thread.context.device, variable)
+        help = "pass the address of a __gm__ variable that is not const or a pointer, and whose file has a kernel"
+        raise AclError(Status.RT_INVALID_SYMBOL, f"{symbol:#x} is not the address of a device variable", help=help)
+
+    def _records(self, thread: Thread, symbol: int) -> Iterator[tuple[CoreBinary, int]]:
+        """The binaries that claim a symbol, and the address of its name in each."""
+        for record in self._symbols():
+            address, binary, text = _SYMBOL.unpack(self._process.host.read(record, _SYMBOL.size))
+            if address == symbol:
+                yield self._binary(thread, binary), text
+
+    def _reads(self, address: int, text: str) -> bool:
+        wanted = text.encode() + b"\0"
+        with contextlib.suppress(AclError):  # a shorter text may end with its page
+            return self._process.host.read(address, len(wanted)) == wanted
+        return False
 
     def _binary(self, thread: Thread, address: int) -> CoreBinary:
         host = self._process.host

@@ -2,6 +2,7 @@
 
 import os
 import platform
+from array import array
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from foothill import system
 from foothill.checks.extent import Extent
 from foothill.engine import diagnoses
-from foothill.engine.binary import KINDS, BadBinary, Kernel, KernelBinary
+from foothill.engine.binary import KINDS, BadBinary, Kernel, KernelBinary, Variable
 from foothill.engine.pool import Outcome
 from foothill.engine.problem import Problem
 from foothill.engine.worker import Job
@@ -20,8 +21,8 @@ from foothill.findings.site import Site
 from foothill.runtime.access import declare, judge_on_device
 from foothill.runtime.binary import Binary, Function
 from foothill.runtime.lane import Abandoned, Lane
-from foothill.runtime.launch import Arguments, HostArguments, KernelFault, Launch, StoppedCore
-from foothill.runtime.memory import Allocation, Device
+from foothill.runtime.launch import POINTER_BYTES, Arguments, HostArguments, KernelFault, Launch, StoppedCore
+from foothill.runtime.memory import Allocation, Device, round_up
 from foothill.runtime.process import Process
 from foothill.runtime.thread import Thread
 from foothill.status import Status
@@ -39,10 +40,11 @@ class CoreBinary(Binary):
         super().__init__(thread)
         self.data = data
         self.lazy = lazy
+        self.variables = content.variables
         self.automatic_sync = content.automatic_sync
         self.images = {key: str(machine.workers.install(image)) for key, image in content.images.items()}
         self.image_offsets = {key: data.index(image) for key, image in content.images.items()}
-        self._copies: dict[Device, Allocation] = {}
+        self._copies: dict[tuple[Device, Variable | None], Allocation] = {}  # None for the binary itself
         self._keyed: dict[int, CoreFunction] = {}
         self.by_signature: dict[str, CoreFunction] = {}
         for kernel in content.kernels:
@@ -65,13 +67,24 @@ class CoreBinary(Binary):
 
     def address_on(self, device: Device) -> int:
         """Kernels do not run from this copy, so it is made only for a program that asks where it is."""
-        if device not in self._copies:
-            memory, size = self._process.machine.memory, len(self.data)
-            copy = self._copies[device] = memory.allocate(device, size, size, self._process.id, self.created_at)
-            system.view(copy.address, size)[:] = self.data
+        return self._copy(device, None, self.data, len(self.data)).address
+
+    def variable(self, name: str) -> Variable | None:
+        return next((variable for variable in self.variables if variable.name == name and variable.size), None)
+
+    def memory_of(self, device: Device, variable: Variable) -> Allocation:
+        return self._copy(device, variable, bytes.fromhex(variable.initial), max(variable.size, 1))
+
+    def _copy(self, device: Device, variable: Variable | None, start: bytes, size: int) -> Allocation:
+        if (device, variable) not in self._copies:
+            memory = self._process.machine.memory
+            copy = memory.allocate(device, size, round_up(size, 32), self._process.id, self.created_at)
+            system.view(copy.address, len(start))[:] = start
             memory.written.mark(Extent(copy.address, size))
-            self._process.on_close.append(lambda: self._free_copies(Site()))
-        return self._copies[device].address
+            if not self._copies:
+                self._process.on_close.append(lambda: self._free_copies(Site()))
+            self._copies[device, variable] = copy
+        return self._copies[device, variable]
 
     def destroy(self, site: Site) -> None:
         self._free_copies(site)
@@ -132,6 +145,10 @@ class KernelLaunch(Launch):
         kernel = function.kernel
         self.fault_status = Status.RT_AICORE_EXCEPTION if kernel.cube_cores else Status.RT_VECTOR_CORE_EXCEPTION
         self.timeout_status = Status.RT_AICORE_TIMEOUT if kernel.cube_cores else Status.RT_VECTOR_CORE_TIMEOUT
+        binary = function.binary
+        variables = [binary.memory_of(self._device, each) for each in binary.variables if each.unit == kernel.unit]
+        self.allocations.update(variables)
+        self._variable_addresses = array("Q", [variable.address for variable in variables]).tobytes()
         if arguments.size < kernel.argument_bytes:  # a card lets it pass, and the kernel may never look
             title = f"kernel {kernel.name} takes {kernel.argument_bytes} bytes of arguments, and gets {arguments.size}"
             help = "pass every parameter; `foothill inspect` lists them"
@@ -165,11 +182,12 @@ class KernelLaunch(Launch):
         needs = ((kernel.cube_cores, chip.cube_cores), (kernel.vector_cores, chip.vector_cores))
         groups = min(self.block_count, *(cores // needed for needed, cores in needs if needed))
         cube, vector = (os.fsencode(function.image(kind)) if kind in kernel.kinds else None for kind in KINDS)
+        size = round_up(kernel.argument_bytes, POINTER_BYTES)
         return Job(
             cube,
             vector,
             kernel.signature.encode(),
-            arguments.ljust(kernel.argument_bytes, b"\0"),
+            arguments[:size].ljust(size, b"\0") + self._variable_addresses,
             process.id,
             self.block_count,
             groups,

@@ -74,7 +74,7 @@ def _link_kernels(paths: list[Path], output: Path) -> None:
 
 def _embedding(assembly: str) -> str:
     """What the host's assembly lacks: the binary in the file `kernels`, and the note that lists its `Symbol`s."""
-    symbols = re.findall(r"^(_ZN8foothillL?6symbolI\S*):", assembly, re.MULTILINE)
+    symbols = re.findall(r"^(_ZN8foothillL?\d+symbol[I_]\S*):", assembly, re.MULTILINE)
     rows = [".section .rodata", ".balign 16", "foothill_binary:", '.incbin "kernels"']
     rows += ['.section .note.foothill, "a", %note', ".balign 4", f".long 9, {4 * len(symbols)}, 1"]
     rows += ['.asciz "FOOTHILL"', ".balign 4", *(f".long {symbol} - ." for symbol in symbols)]
@@ -90,6 +90,7 @@ class _Unit:
         scratch.mkdir()
         self.scratch = scratch
         self._sdk, self._options, self._source = sdk, options, source
+        self._variables: list[str] = []  # as the host's pass found them
         self._is_c = source.endswith(".c") and not (options.all_ascend_c or options.device_only)
         self._colors = ["-fdiagnostics-color"] * (sys.stderr.isatty() and not os.environ.get("NO_COLOR"))
 
@@ -138,7 +139,8 @@ class _Unit:
 
     def _binary(self, images: dict[str, Path]) -> bytes:
         content = {kind: path.read_bytes() for kind, path in images.items()}
-        return KernelBinary(KERNEL_ARCH, self._options.automatic_sync, image.kernels_of(images), content).to_bytes()
+        kernels, variables = image.kernels_of(images), image.variables_of(images, self._variables)
+        return KernelBinary(KERNEL_ARCH, self._options.automatic_sync, kernels, content, variables=variables).to_bytes()
 
     def _flags(self, current: Pass) -> list[str]:
         options = self._options
@@ -161,12 +163,19 @@ class _Unit:
         macros = _DEVICE_MACROS.get(current, [])
         if macros:
             macros = [*macros, f"__NPU_ARCH__={KERNEL_ARCH}", "__CCE_AICORE__=220", "__NPU_DEVICE__"]
+            macros += [f"FOOTHILL_VARIABLE_COUNT={len(self._variables)}"] if self._variables else []
         command = [*self._flags(current), *self._preprocessing(current), *forced, *(f"-D{each}" for each in macros)]
         warnings = gnu.run(*command, "-ftrack-macro-expansion=0", "-E", "-x", "c++", self._source, "-o", path)
         sys.stderr.write(warnings)
         with_launchers = current is Pass.HOST and self._options.launch_headers is not None
-        rewritten = rewrite(path.read_bytes().decode(errors="surrogateescape"), current, with_launchers=with_launchers)
+        rewritten = rewrite(
+            path.read_bytes().decode(errors="surrogateescape"),
+            current,
+            with_launchers=with_launchers,
+            names=self._variables,
+        )
         path.write_bytes(rewritten.text.encode(errors="surrogateescape"))
+        self._variables = rewritten.variables
         return rewritten
 
     def _build_image(self, current: Pass) -> Path:

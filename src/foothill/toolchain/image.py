@@ -2,11 +2,15 @@
 
 import ctypes
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from foothill.engine.binary import KINDS, Kernel
+from foothill.engine.binary import KINDS, Kernel, Variable
+
+
+class _Initial(ctypes.Structure):
+    _fields_ = (("value", ctypes.c_void_p), ("size", ctypes.c_uint64))
 
 
 class _Kernel(ctypes.Structure):
@@ -21,6 +25,7 @@ class _Kernel(ctypes.Structure):
         ("schedule_mode", ctypes.c_uint32),
         ("tiling_key_count", ctypes.c_uint32),
         ("tiling_keys", ctypes.POINTER(ctypes.c_uint64)),
+        ("initials", ctypes.POINTER(_Initial)),
     )
 
 
@@ -39,6 +44,20 @@ def kernels_of(images: Mapping[str, Path]) -> tuple[Kernel, ...]:
         replace(kernel, entries=tuple(entries.get((signature, kind), 0) for kind in KINDS))
         for signature, kernel in kernels.items()
     )
+
+
+def variables_of(images: Mapping[str, Path], names: Sequence[str]) -> tuple[Variable, ...]:
+    """One that no image holds keeps its place, with a size of 0."""
+    variables = [Variable(name, 0, "") for name in names]
+    for path in images.values():
+        image = _Image.in_dll(ctypes.CDLL(str(path)), "foothill_image")
+        if image.begin < image.end:
+            initials = ctypes.POINTER(_Kernel).from_address(image.begin).contents.initials
+            for slot, initial in enumerate(initials[: len(names)]):
+                if initial.size:
+                    value = ctypes.string_at(initial.value, initial.size).rstrip(b"\0")
+                    variables[slot] = Variable(names[slot], initial.size, value.hex())
+    return tuple(variables)
 
 
 def _enrolled(path: Path) -> list[tuple[Kernel, int]]:

@@ -1,9 +1,11 @@
 """Rewrites what g++ lacks: kernel marks, `<<<>>>`, printf and traps. foothill/prelude.h is the other half."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from enum import Enum
 
+from foothill.toolchain import variables
 from foothill.toolchain.launchers import Launcher
 from foothill.toolchain.tokens import Source
 
@@ -31,6 +33,7 @@ class Rewritten:
     text: str
     passes: set[Pass]  # the device passes that the file's kernels need
     launchers: list[Launcher]
+    variables: list[str]  # the names of its device variables
 
 
 _TASK_TYPE = "__foothill_task_type__"
@@ -50,7 +53,7 @@ _CORES = {
 _TYPE_MARKS = ("__vector__", "__cube__", "__mix__", _TASK_TYPE)
 _MARKS = ("__global__", "__schedmode__", _TILING_KEY, *_TYPE_MARKS)
 _NOT_PARAMETER_LISTS = ("__attribute__", "__mix__", "__schedmode__", "decltype", "alignas")
-_QUALIFIERS = {"const", "volatile", "struct", "enum", "union", "__restrict", "__restrict__"}
+_QUALIFIERS = {variables.MARK, "const", "volatile", "struct", "enum", "union", "__restrict", "__restrict__"}
 _TYPE_WORDS = {"typename", "class", "auto", "bool", "char", "short", "int", "long", "float", "double"}
 _TYPE_WORDS |= {"signed", "unsigned"}
 
@@ -70,7 +73,8 @@ class _Definition:
         return range(self.start, self.end)
 
 
-def rewrite(text: str, current: Pass, *, with_launchers: bool = False) -> Rewritten:
+def rewrite(text: str, current: Pass, *, with_launchers: bool = False, names: Sequence[str] = ()) -> Rewritten:
+    """A device pass needs the `names` of the variables that the host's pass found."""
     source = Source(text)
     passes: set[Pass] = set()
     marks, keys = [], {}
@@ -100,7 +104,11 @@ def rewrite(text: str, current: Pass, *, with_launchers: bool = False) -> Rewrit
     for index, token in enumerate(source.tokens):
         if token.text in _MARKS:
             source.erase(_mark_at(source, index))
-    return Rewritten(source.render(), passes, list(launchers.values()))
+    if current is Pass.HOST:
+        names = [each.full_name for each in variables.declarators(source) if each.defines and passes]
+    ending = variables.host_symbols(names) if current is Pass.HOST else variables.redirect(source, names)
+    text = source.render().replace(variables.MARK, " " * len("__gm__"))  # in system headers too, which have no tokens
+    return Rewritten(text + ending, passes, list(launchers.values()), list(names))
 
 
 def _mark_at(source: Source, index: int) -> range:

@@ -13,11 +13,11 @@
 #define __vector__ __vector__
 #define __cube__ __cube__
 #define __mix__ __mix__
+#define __gm__ __foothill_gm__
 #define __schedmode__ __schedmode__
 
 #define __aicore__
 #define __host__
-#define __gm__
 #define __ubuf__
 #define __cbuf__
 #define __ca__
@@ -30,6 +30,17 @@ extern "C" int foothillLaunch(const void* binary, const char* signature, uint32_
 
 // This file's kernel binary. The driver appends it to the host's assembly.
 extern "C" __attribute__((visibility("hidden"))) const char foothill_binary[];
+
+namespace foothill {
+struct Initial {
+  const volatile void* value;
+  uint64_t size;
+};
+}  // namespace foothill
+
+// Of this file's device variables: their first values, and where they are. toolchain/variables.py appends both.
+extern "C" const foothill::Initial foothill_initials[];
+extern "C" __attribute__((visibility("hidden"))) uint64_t foothill_variables[];
 
 namespace foothill {
 
@@ -76,7 +87,7 @@ struct Layout<void(Parameters...)> {
 template <class Function>
 inline constexpr Layout<Function> layout;
 
-// Ties a kernel's address on the host to its code. The driver lists these in a note, which aclrtGetFuncBySymbol reads.
+// Ties the host's address of a kernel or a variable to its name in the binary. The driver lists these in a note.
 template <class Function>
 struct Symbol {
   Function* kernel;
@@ -129,6 +140,11 @@ void call_with(void (*kernel)(Parameters...), const char* block, std::index_sequ
 
 template <class Function, Function* kernel>
 void enter(const char* block) {
+#ifdef FOOTHILL_VARIABLE_COUNT
+  const auto* addresses = reinterpret_cast<const uint64_t*>(block + (layout<Function>.size + 7) / 8 * 8);
+  for (int slot = 0; slot < FOOTHILL_VARIABLE_COUNT; ++slot) foothill_variables[slot] = addresses[slot];
+  asm volatile("" ::: "memory");
+#endif
   call_with(kernel, block, std::make_index_sequence<Layout<Function>::kCount>());
 }
 
@@ -137,6 +153,7 @@ struct Description {
   abi::Kernel kernel;
   uint32_t mixed, schedule_mode, tiling_key_count;
   const uint64_t* tiling_keys;
+  const Initial* initials;
 };
 
 template <uint64_t... keys>
@@ -149,7 +166,8 @@ inline constexpr Description description{{signature<Function, kernel>(), enter<F
                                          mixed,
                                          mode,
                                          sizeof...(keys),
-                                         tiling_keys<keys...>};
+                                         tiling_keys<keys...>,
+                                         foothill_initials};
 
 // On the device, a kernel's body begins by naming this. The linker gathers all of them into the image's list.
 template <class Function, Function* kernel, auto... traits>
