@@ -68,6 +68,18 @@ def test_a_python_script_loads_the_libraries_by_name(run, tmp_path):
     assert run("probe.py", "-x").stdout == "Ascend910B1 ['probe.py', '-x']\n"
 
 
+def test_a_finding_names_the_line_of_a_python_script(run, tmp_path):
+    (tmp_path / "träger.py").write_text(
+        "import ctypes, threading\n"
+        "acl = ctypes.CDLL('libascendcl.so')\n"
+        "acl.aclrtSetDevice(7)\n"
+        "threading.Thread(target=lambda: acl.aclrtSynchronizeDevice()).start()\n"
+    )
+    done = run("träger.py")
+    assert [line_of(result["locations"][0]) for result in done.results] == [3, 4]
+    assert "--> träger.py:3:1" in done.stderr
+
+
 def test_child_processes_share_the_card(run, tmp_path):
     (tmp_path / "share.py").write_text("""
 import ctypes, os, subprocess, sys

@@ -85,18 +85,26 @@ class CallSites:
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._mappings: list[_Mapping] = []
-        self._sites: dict[tuple[str, bytes], Site] = {}
+        self._sites: dict[tuple[str, bytes, bytes], Site] = {}
 
-    def site(self, callee: str, return_addresses: bytes) -> Site:
-        key = callee, return_addresses
+    def site(self, callee: str, return_addresses: bytes, script: bytes = b"") -> Site:
+        key = callee, return_addresses, script
         if key not in self._sites:
             addresses = array("Q", return_addresses)
             if not all(map(self._mapping, addresses)):
                 self._mappings = _code_mappings(self._pid)
             # The byte before a return address is still part of the call.
             frames = [Frame(found.module, at - 1 - found.bias) for at in addresses if (found := self._mapping(at))]
-            self._sites[key] = Site(tuple(frames), callee)
+            self._sites[key] = Site(tuple(frames), callee, script=self._script(script))
         return self._sites[key]
+
+    def _script(self, text: bytes) -> tuple[str, int] | None:
+        path, _, line = os.fsdecode(text).rpartition(":")
+        if not line.isdecimal():
+            return None
+        with contextlib.suppress(OSError):
+            path = path if path.startswith("<") else str(Path(f"/proc/{self._pid}/cwd").readlink() / path)
+        return path, int(line)
 
     def _mapping(self, address: int) -> _Mapping | None:
         index = bisect_right(self._mappings, address, key=lambda mapping: mapping.start) - 1

@@ -49,6 +49,7 @@ class Request:
     function: int
     words: bytes
     frames: bytes  # return addresses, innermost first
+    script: bytes  # "PATH:LINE", if Python code made the call through ctypes
 
 
 class Connection:
@@ -77,8 +78,9 @@ class Connection:
         if len(data) >= _REQUEST.size:
             function, words, frames = _REQUEST.unpack_from(data)
             split = _REQUEST.size + 8 * words
-            if len(data) == split + 8 * frames:
-                return Request(function, data[_REQUEST.size : split], data[split:])
+            end = split + 8 * frames
+            if len(data) >= end:
+                return Request(function, data[_REQUEST.size : split], data[split:end], data[end:])
         raise Disconnected
 
     def print(self, text: bytes) -> None:

@@ -27,6 +27,7 @@ class Site:
     frames: tuple[Frame, ...] = ()  # innermost first
     callee: str = ""  # the function that the user called there
     generated: int = 0  # how many of the user's innermost lines hold code that our compiler put there
+    script: tuple[str, int] | None = None  # the path and line of the Python code beyond the frames
 
 
 @functools.lru_cache(maxsize=4096)
@@ -44,6 +45,8 @@ def _user_locations(site: Site) -> Iterator[Location]:
                 yield Location(frame.module, function=function)
             if line and not _in_sdk(path) and not _LIBRARY_HEADERS.search(path):
                 yield in_source(path, line, site.callee, function)
+    if site.script:
+        yield in_source(*site.script, site.callee, "")
 
 
 @functools.lru_cache(maxsize=1024)

@@ -12,6 +12,7 @@
 #include <set>
 #include <string>
 
+#include "script.h"
 #include "session.h"
 #include "stub.h"
 #include "wire.h"
@@ -60,6 +61,15 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* into) {
   return request.frame_count < wire::kMaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+// Replaces the frames from a bridge outwards by the Python line. Returns the length of that text.
+size_t add_script(wire::Request& request) {
+  uint64_t *frames = request.data + request.word_count, *end = frames + request.frame_count;
+  uint64_t* bridge = std::find_if(frames, end, script::is_bridge);
+  if (bridge == end || request.function <= wire::kFault) return 0;
+  request.frame_count = bridge - frames;
+  return script::describe_caller(reinterpret_cast<char*>(bridge), wire::kMaxScriptBytes);
+}
+
 const char* keep(Channel& channel, Result result, std::string text) {
   if (result == Result::kThreadText) return (channel.text = std::move(text)).c_str();
   static std::mutex mutex;
@@ -68,9 +78,9 @@ const char* keep(Channel& channel, Result result, std::string text) {
   return texts->insert(std::move(text)).first->c_str();
 }
 
-bool send_request(const Channel& channel, const wire::Request& request) {
+bool send_request(const Channel& channel, const wire::Request& request, size_t text_size = 0) {
   size_t size = offsetof(wire::Request, data) + sizeof(uint64_t) * (request.word_count + request.frame_count);
-  return TEMP_FAILURE_RETRY(send(channel.fd, &request, size, MSG_NOSIGNAL)) >= 0;
+  return TEMP_FAILURE_RETRY(send(channel.fd, &request, size + text_size, MSG_NOSIGNAL)) >= 0;
 }
 
 // The function may make calls of its own, which nest within the current one.
@@ -86,9 +96,9 @@ bool invoke(Channel& channel) {
 }
 
 // False if the card is gone.
-bool converse(Channel& channel, const wire::Request& request, Result result, uint64_t& value) {
+bool converse(Channel& channel, const wire::Request& request, size_t script_size, Result result, uint64_t& value) {
   wire::Reply& reply = channel.reply;
-  for (bool connected = send_request(channel, request); connected;) {
+  for (bool connected = send_request(channel, request, script_size); connected;) {
     ssize_t text_size = TEMP_FAILURE_RETRY(recv(channel.fd, &reply, sizeof reply, 0)) - offsetof(wire::Reply, text);
     if (text_size < 0) break;
     switch (reply.kind) {
@@ -114,13 +124,14 @@ uint64_t call(uint32_t function, Result result, std::initializer_list<uint64_t> 
   wire::Request request{function, static_cast<uint16_t>(words.size()), 0, {}};
   std::copy(words.begin(), words.end(), request.data);
   _Unwind_Backtrace(add_frame, &request);
+  size_t script_size = add_script(request);
 
   // A signal handler that interrupts a call makes its own calls as a thread of its own.
   std::unique_ptr<Channel> spare(thread_channel().busy ? new Channel : nullptr);
   Channel& channel = spare ? *spare : thread_channel();
   uint64_t value = result == Result::kStatus ? kCardIsGone : 0;
   channel.busy = true;
-  if (!converse(channel, request, result, value) && function > wire::kFault) session::report_loss();
+  if (!converse(channel, request, script_size, result, value) && function > wire::kFault) session::report_loss();
   channel.busy = false;
 
   pthread_setcancelstate(cancel_state, nullptr);

@@ -17,6 +17,7 @@ constexpr uint32_t kFault = 3;     // this thread touched a reserved address; th
 constexpr size_t kMaxMessageBytes = 1 << 14;
 constexpr size_t kMaxWords = 64;
 constexpr size_t kMaxFrames = 10;
+constexpr size_t kMaxScriptBytes = 1024;
 constexpr size_t kServiceCount = 8;
 
 // Opens each connection. A process sends no token, but its /proc/self/mem and its standard error.
@@ -40,7 +41,8 @@ struct Request {
   uint32_t function;
   uint16_t word_count;
   uint16_t frame_count;
-  uint64_t data[kMaxWords + kMaxFrames];  // the arguments, then the return addresses
+  // The arguments, then the return addresses, and in the rest of the message the Python caller's "PATH:LINE".
+  uint64_t data[kMaxWords + kMaxFrames + kMaxScriptBytes / 8];
 };
 
 // The last two are not yet the answer. For kInvoke, the value is a function, and the text its six arguments.
