@@ -26,6 +26,8 @@ class Function:
     libraries: Sequence[str]
     handler: Callable[..., Any]  # takes the calling Thread, then the parameters
     built: bool = True
+    header: str = ""
+    comment: str = ""
 
     @property
     def id(self) -> int:

@@ -66,7 +66,7 @@ class Header:
         result: CType | None = None,
         comment: str = "",
     ) -> None:
-        function = self._export(name, parameters, handler, result, built=True)
+        function = self._export(name, parameters, handler, result, comment, built=True)
         self._prototypes.append((f"/* {comment} */\n" if comment else "") + f"{function.prototype};")
 
     def not_built(self, names: str) -> None:
@@ -87,11 +87,14 @@ class Header:
         parameters: Sequence[tuple[str, CType]],
         handler: Callable[..., Any],
         result: CType | None,
+        comment: str = "",
         *,
         built: bool,
     ) -> Function:
         ctype = result or self._status_type
-        function = Function(name, parameters, ctype, not result, self._null_status, self._libraries, handler, built)
+        function = Function(
+            name, parameters, ctype, not result, self._null_status, self._libraries, handler, built, self.path, comment
+        )
         if FUNCTIONS.setdefault(function.id, function) is not function:
             raise ValueError(f"{name} has the id of {FUNCTIONS[function.id].name}")
         return function

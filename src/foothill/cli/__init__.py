@@ -70,6 +70,8 @@ def _parser() -> argparse.ArgumentParser:
     explain = commands.add_parser("explain", help="say what a rule or a status code means, and how to fix it")
     explain.add_argument("topic", metavar="RULE_OR_CODE", help="such as pipe-race, 507035 or ACL_ERROR_RT_CONTEXT_NULL")
     commands.add_parser("chips", help="list the chips that --chip accepts")
+    functions = commands.add_parser("functions", help="list the C functions, and say which are built")
+    functions.add_argument("text", nargs="?", default="", help="a part of a function's or a header's name")
     inspect = commands.add_parser("inspect", help="list the kernels of a kernel binary, a program or a library")
     inspect.add_argument("file", metavar="FILE")
     commands.add_parser("sdk", help="print the path of the SDK tree, building it if need be")
