@@ -14,6 +14,7 @@ for _call in _libc.process_vm_readv, _libc.process_vm_writev:
     _call.restype = ctypes.c_ssize_t
     _call.argtypes = [ctypes.c_int, ctypes.c_void_p, ctypes.c_ulong, ctypes.c_void_p, ctypes.c_ulong, ctypes.c_ulong]
 
+_MAP_FIXED = 0x10
 _MAP_NORESERVE = 0x4000
 _MAP_FIXED_NOREPLACE = 0x100000
 _PR_SET_PDEATHSIG = 1
@@ -28,8 +29,17 @@ def _last_error() -> OSError:
 
 def map_shared(address: int, size: int, fd: int) -> None:
     """Maps the start of a file at exactly `address`, which must be free."""
-    flags = mmap.MAP_SHARED | _MAP_NORESERVE | _MAP_FIXED_NOREPLACE
-    if _libc.mmap(address, size, mmap.PROT_READ | mmap.PROT_WRITE, flags, fd, 0) != address:
+    _map(address, size, fd, 0, _MAP_FIXED_NOREPLACE)
+
+
+def remap_shared(address: int, size: int, fd: int, offset: int) -> None:
+    """Replaces what is mapped at `address` with a part of a file."""
+    _map(address, size, fd, offset, _MAP_FIXED)
+
+
+def _map(address: int, size: int, fd: int, offset: int, placement: int) -> None:
+    flags = mmap.MAP_SHARED | _MAP_NORESERVE | placement
+    if _libc.mmap(address, size, mmap.PROT_READ | mmap.PROT_WRITE, flags, fd, offset) != address:
         raise _last_error()
     _libc.madvise(address, size, mmap.MADV_DONTDUMP)
 

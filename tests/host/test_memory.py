@@ -5,14 +5,9 @@ import mmap
 
 import numpy as np
 import pytest
+from memories import memory_info
 
 GIB = 1 << 30
-
-
-def memory_info(acl, kind=1):
-    free, total = np.zeros(1, "u8"), np.zeros(1, "u8")
-    acl.do("aclrtGetMemInfo", kind, free, total)
-    return int(free[0]), int(total[0])
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,9 @@ acl_base_rt = Header("acl/acl_base_rt.h", includes=["<stddef.h>", "<stdint.h>"],
 for _placeholder in "acl_base_mdl", "acl_mdl", "acl_op":  # empty in CANN's runtime package too
     Header(f"acl/{_placeholder}.h")
 Header("acl/acl_base.h", includes=["acl/acl_base_rt.h", "acl/acl_base_mdl.h", "acl/error_codes/rt_error_codes.h"])
-acl_rt = Header("acl/acl_rt.h", includes=["<stdbool.h>", "acl/acl_base.h"], libraries=ACL_LIBRARIES)
+acl_rt = Header(
+    "acl/acl_rt.h", includes=["<stdbool.h>", "acl/acl_base.h", "acl/acl_rt_allocator.h"], libraries=ACL_LIBRARIES
+)
 Header("acl/acl.h", includes=["acl/acl_rt.h", "acl/acl_op.h", "acl/acl_mdl.h"])
 
 

@@ -1,18 +1,21 @@
 """Allocation, copies and memsets."""
 
 from enum import IntEnum
+from typing import Annotated
 
 from foothill import address_space
-from foothill.abi.ctype import I32, Address, Const, Out, Size
+from foothill.abi.ctype import I32, U8, U16, U32, U64, Address, Const, Out, Size, array
+from foothill.abi.structs import Struct
 from foothill.api.headers import acl_rt
 from foothill.errors import AclError
-from foothill.runtime.memory import round_up
+from foothill.runtime.memory import GIGANTIC_PAGE_BYTES, HUGE_PAGE_BYTES, PAGE_BYTES, Kind, round_up
 from foothill.runtime.stream import Stream
 from foothill.runtime.thread import Thread
 from foothill.runtime.transfer import Copy, Fill
 from foothill.status import Status
 
 _BLOCK_BYTES = 32
+_MAX_ATTRIBUTES = 256
 
 
 @acl_rt.enum("aclrtMemMallocPolicy", "ACL_MEM_MALLOC_", invalid=None)
@@ -64,39 +67,123 @@ class MemoryKind(IntEnum):
     MEM_P2P_HUGE1G = 17
 
 
-def _allocate(thread: Thread, size: int, *, padding: int = 0, pinned: bool = False) -> int:
+@acl_rt.enum("aclrtMallocAttrType", "ACL_RT_MEM_ATTR_", invalid=Status.RT_PARAM_INVALID)
+class MallocAttributeType(IntEnum):
+    RSV = 0
+    MODULE_ID = 1
+    DEVICE_ID = 2
+    VA_FLAG = 3
+
+
+@acl_rt.struct("aclrtMallocAttrValue")
+class MallocAttributeValue(Struct):
+    is_union = True
+    moduleId: U16
+    deviceId: U32
+    vaFlag: U32
+    rsv: Annotated[list[int], array(U8, 8)]
+
+
+@acl_rt.struct("aclrtMallocAttribute")
+class MallocAttribute(Struct):
+    attr: MallocAttributeType
+    value: MallocAttributeValue
+
+
+@acl_rt.struct("aclrtMallocConfig")
+class MallocConfig(Struct):
+    attrs: Out[MallocAttribute]
+    numAttrs: Size
+
+
+def _allocate(thread: Thread, size: int, policy: int, *, padding: int = 0, pinned: bool = False) -> int:
     if size == 0:
         raise AclError(Status.INVALID_PARAM, "`size` is 0", help="skip the allocation when there is no data")
-    device = thread.context.device
-    capacity = round_up(size, _BLOCK_BYTES) + padding
-    return thread.process.memory.allocate(None if pinned else device, size, capacity, thread.site).address
+    device, page_bytes = thread.context.device, _page_bytes(policy & 0xFF, size)
+    capacity = round_up(size, _BLOCK_BYTES) + padding * (page_bytes < GIGANTIC_PAGE_BYTES)
+    allocation = thread.process.memory.allocate(None if pinned else device, size, capacity, thread.site)
+    allocation.page_bytes = page_bytes
+    return allocation.address
+
+
+def _page_bytes(policy: int, size: int) -> int:
+    if policy in (Policy.HUGE1G_ONLY, Policy.HUGE1G_ONLY_P2P):
+        return GIGANTIC_PAGE_BYTES
+    if policy in (Policy.NORMAL_ONLY, Policy.NORMAL_ONLY_P2P):
+        return PAGE_BYTES
+    huge = policy in (Policy.HUGE_ONLY, Policy.HUGE_ONLY_P2P) or size > HUGE_PAGE_BYTES // 2
+    return HUGE_PAGE_BYTES if huge else PAGE_BYTES
+
+
+def _check_config(thread: Thread, cfg: Out[MallocConfig] | None) -> None:
+    """A module's id only labels memory, and registered pinned memory always keeps its address, as vaFlag asks."""
+    if cfg is None or (config := cfg.get()).numAttrs == 0:
+        return
+    if config.numAttrs > _MAX_ATTRIBUTES:
+        raise AclError(Status.RT_PARAM_INVALID, f"`cfg.numAttrs` is {config.numAttrs}; the limit is {_MAX_ATTRIBUTES}")
+    current = thread.context.use.device_id
+    for attribute in config.attrs.take(config.numAttrs):
+        if attribute.attr is MallocAttributeType.DEVICE_ID and attribute.value.deviceId != current:
+            message = f"`cfg` names device {attribute.value.deviceId}, but the current one is {current}"
+            raise AclError(Status.RT_PARAM_INVALID, message)
 
 
 @acl_rt.function("aclrtMalloc")
 @acl_rt.function("aclrtMallocCached")
 def malloc(thread: Thread, dev_ptr: Out[Address], size: Size, policy: Policy) -> None:
-    gigabyte_pages = policy & 0xFF in (Policy.HUGE1G_ONLY, Policy.HUGE1G_ONLY_P2P)
-    dev_ptr.set(_allocate(thread, size, padding=0 if gigabyte_pages else _BLOCK_BYTES))
+    dev_ptr.set(_allocate(thread, size, policy, padding=_BLOCK_BYTES))
 
 
 @acl_rt.function("aclrtMallocAlign32")
 def malloc_align32(thread: Thread, dev_ptr: Out[Address], size: Size, policy: Policy) -> None:
-    dev_ptr.set(_allocate(thread, size))
+    dev_ptr.set(_allocate(thread, size, policy))
+
+
+@acl_rt.function("aclrtMallocWithCfg")
+@acl_rt.function("aclrtMallocForTaskScheduler")
+def malloc_with_cfg(
+    thread: Thread, dev_ptr: Out[Address], size: Size, policy: Policy, cfg: Out[MallocConfig] | None
+) -> None:
+    _check_config(thread, cfg)
+    dev_ptr.set(_allocate(thread, size, policy))
 
 
 @acl_rt.function("aclrtMallocHost")
 def malloc_host(thread: Thread, host_ptr: Out[Address], size: Size) -> None:
-    host_ptr.set(_allocate(thread, size, pinned=True))
+    host_ptr.set(_allocate(thread, size, Policy.NORMAL_ONLY, pinned=True))
+
+
+@acl_rt.function("aclrtMallocHostWithCfg")
+def malloc_host_with_cfg(thread: Thread, ptr: Out[Address], size: U64, cfg: Out[MallocConfig] | None) -> None:
+    _check_config(thread, cfg)
+    malloc_host(thread, ptr, size)
 
 
 @acl_rt.function("aclrtFree")
 def free(thread: Thread, dev_ptr: Address) -> None:
-    thread.process.memory.free(thread.process.memory.allocation_to_free(dev_ptr, pinned=False), thread.site)
+    thread.process.memory.free(thread.process.memory.allocation_to_free(dev_ptr, Kind.DEVICE), thread.site)
 
 
 @acl_rt.function("aclrtFreeHost")
 def free_host(thread: Thread, host_ptr: Address) -> None:
-    thread.process.memory.free(thread.process.memory.allocation_to_free(host_ptr, pinned=True), thread.site)
+    thread.process.memory.free(thread.process.memory.allocation_to_free(host_ptr, Kind.PINNED), thread.site)
+
+
+@acl_rt.function("aclrtFreeWithDevSync")
+def free_with_dev_sync(thread: Thread, dev_ptr: Address) -> None:
+    _synchronize_device(thread)
+    free(thread, dev_ptr)
+
+
+@acl_rt.function("aclrtFreeHostWithDevSync")
+def free_host_with_dev_sync(thread: Thread, host_ptr: Address) -> None:
+    _synchronize_device(thread)
+    free_host(thread, host_ptr)
+
+
+def _synchronize_device(thread: Thread) -> None:
+    for context in list(thread.context.use.contexts):
+        context.synchronize(thread)
 
 
 @acl_rt.function("aclrtGetMemInfo")
@@ -107,7 +194,7 @@ def get_mem_info(thread: Thread, attr: MemoryKind, free: Out[Size], total: Out[S
     total.set(present * device.chip.memory_bytes)
 
 
-def _required(address: int | None, name: str) -> int:
+def required(address: int | None, name: str) -> int:
     if address is None:
         raise AclError(Status.INVALID_PARAM, f"`{name}` is NULL")
     return address
@@ -118,11 +205,19 @@ def _check_room(count: int, room: int, name: str) -> None:
         raise AclError(Status.RT_PARAM_INVALID, f"`count` is {count}, more than `{name}`, which is {room}")
 
 
+def on_host(thread: Thread, address: int) -> bool:
+    """Managed memory is not: it is wherever it is needed."""
+    if address in address_space.DEVICE:
+        return False
+    found = thread.process.memory.find(address)
+    return found is None or found.kind is not Kind.MANAGED
+
+
 def _copy(thread: Thread, dst: int | None, room: int, src: int | None, count: int, kind: CopyKind) -> Copy | None:
     """The addresses decide the direction, whatever `kind` says. None if there is nothing to do."""
     if count == 0:
         return None
-    destination, source = _required(dst, "dst"), _required(src, "src")
+    destination, source = required(dst, "dst"), required(src, "src")
     if kind > CopyKind.HOST_TO_BUF_TO_DEVICE:
         raise AclError(Status.INVALID_PARAM, f"this call does not take ACL_MEMCPY_{kind.name}")
     _check_room(count, room, "destMax")
@@ -138,6 +233,7 @@ def memcpy(
 
 
 @acl_rt.function("aclrtMemcpyAsync")
+@acl_rt.function("aclrtMemcpyAsyncWithCondition")
 def memcpy_async(
     thread: Thread,
     dst: Address | None,
@@ -148,14 +244,14 @@ def memcpy_async(
     stream: Stream | None,
 ) -> None:
     if copy := _copy(thread, dst, dest_max, src, count, kind):
-        if copy.source not in address_space.DEVICE and copy.destination not in address_space.DEVICE:
+        if on_host(thread, copy.source) and on_host(thread, copy.destination):
             message = "a stream cannot copy from host to host"
             raise AclError(Status.RT_FEATURE_NOT_SUPPORT, message, help="use aclrtMemcpy or memcpy")
         copy.queue_on(thread, thread.stream(stream))
 
 
 def _fill(thread: Thread, address: int | None, room: int, value: int, count: int) -> Fill:
-    destination = _required(address, "devPtr")
+    destination = required(address, "devPtr")
     _check_room(count, room, "maxCount")
     return Fill(thread, destination, value & 0xFF, count)
 
@@ -172,3 +268,32 @@ def memset_async(
 ) -> None:
     if count:
         _fill(thread, dev_ptr, max_count, value, count).queue_on(thread, thread.stream(stream))
+
+
+def _fill_words(thread: Thread, ptr: int | None, room: int, value: int, count: int) -> Fill:
+    address = required(ptr, "ptr")
+    if address % 4:
+        raise AclError(Status.INVALID_PARAM, "`ptr` is not a multiple of 4")
+    if 4 * count > room:
+        raise AclError(Status.INVALID_PARAM, f"{count} words need {4 * count} bytes, but `memSize` is {room}")
+    if address not in address_space.MEMORY:
+        raise AclError(Status.INVALID_PARAM, "`ptr` came from neither aclrtMalloc nor aclrtMallocHost")
+    return Fill(thread, address, value.to_bytes(4, "little"), 4 * count)
+
+
+@acl_rt.function("aclrtMemsetD32")
+def memset_d32(thread: Thread, ptr: Address | None, mem_size: Size, value: U32, n: Size) -> None:
+    if n:
+        _fill_words(thread, ptr, mem_size, value, n).block_on(thread)
+
+
+@acl_rt.function("aclrtMemsetD32Async")
+def memset_d32_async(
+    thread: Thread, ptr: Address | None, mem_size: Size, value: U32, n: Size, stream: Stream | None
+) -> None:
+    if n:
+        fill = _fill_words(thread, ptr, mem_size, value, n)
+        if on_host(thread, fill.destination):  # the host fills its own memory at once
+            fill.block_on(thread)
+        else:
+            fill.queue_on(thread, thread.stream(stream))

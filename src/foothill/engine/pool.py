@@ -13,7 +13,7 @@ from foothill import cache, system
 from foothill.chips import Chip
 from foothill.engine.hardware import Memory
 from foothill.engine.problem import Problem, fold
-from foothill.engine.worker import Job, Report
+from foothill.engine.worker import Job, Layout, Report
 
 MAX_WORKERS = 16
 
@@ -31,14 +31,14 @@ class Outcome:
 
 
 class Worker:
-    def __init__(self, command: list[str], memory_fd: int, allocations: dict[int, tuple[int, int, int]]) -> None:
-        self.changes = dict(allocations)  # that the worker has yet to hear of
+    def __init__(self, command: list[str], memory_fd: int, layout: Layout) -> None:
+        self.changes = Layout(dict(layout.allocations), dict(layout.aliases))  # that the worker has yet to hear of
         self.usable = True
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pass_fds=[memory_fd])
 
     def prepare(self, job: Job) -> bytes:
         message = pickle.dumps((self.changes, job))
-        self.changes.clear()
+        self.changes = Layout()
         return message
 
     def run(self, message: bytes) -> Outcome:
@@ -88,7 +88,7 @@ class WorkerPool:
         self._command = [*system.python_command("foothill.engine.worker"), str(library), str(memory_fd), *sizes]
         self._memory_fd = memory_fd
         self._scratch = scratch
-        self._allocations: dict[int, tuple[int, int, int]] = {}
+        self._layout = Layout()
         self._workers: list[Worker] = []
         self._idle: list[Worker] = []
 
@@ -99,7 +99,7 @@ class WorkerPool:
     def take(self) -> Worker:
         if self._idle:
             return self._idle.pop()
-        self._workers.append(Worker(self._command, self._memory_fd, self._allocations))
+        self._workers.append(Worker(self._command, self._memory_fd, self._layout))
         return self._workers[-1]
 
     def give_back(self, worker: Worker) -> None:
@@ -116,14 +116,23 @@ class WorkerPool:
             path.write_bytes(image)
         return path
 
-    def mapped(self, address: int, size: int, capacity: int, owner: int) -> None:
-        self._allocations[address] = size, capacity, owner
-        for worker in self._workers:
-            worker.changes[address] = size, capacity, owner
+    def mapped(self, address: int, size: int, capacity: int, owner: int, writable: bool) -> None:
+        for layout in self._layouts():
+            layout.allocations[address] = size, capacity, owner, writable
 
     def unmapped(self, address: int) -> None:
-        self.mapped(address, 0, 0, 0)
-        del self._allocations[address]
+        self.mapped(address, 0, 0, 0, False)
+        del self._layout.allocations[address]
+
+    def aliased(self, address: int, size: int, source: int) -> None:
+        for layout in self._layouts():
+            layout.aliases.pop((address, size), None)  # ranges may overlap, so the newest must come last
+            layout.aliases[address, size] = source
+        if source == address:
+            del self._layout.aliases[address, size]
+
+    def _layouts(self) -> list[Layout]:
+        return [self._layout, *(worker.changes for worker in self._workers)]
 
     def close(self) -> None:
         for worker in self._workers:

@@ -10,6 +10,7 @@ import resource
 import select
 import sys
 import threading
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from foothill import address_space, system
@@ -27,6 +28,15 @@ class Job(NamedTuple):
     groups: int  # how many blocks the chip runs at a time
     automatic_sync: bool
     tiling_key: int = 0
+
+
+@dataclass
+class Layout:
+    """What kernels reach, or the changes to that."""
+
+    # Size, capacity, owner and whether it is writable, by address. A capacity of 0 removes one.
+    allocations: dict[int, tuple[int, int, int, bool]] = field(default_factory=dict)
+    aliases: dict[tuple[int, int], int] = field(default_factory=dict)  # the source by address and size, oldest first
 
 
 class Report(NamedTuple):
@@ -50,7 +60,7 @@ def main() -> None:
 
     engine, word = ctypes.CDLL(library), ctypes.c_uint64
     engine.foothill_configure.argtypes = [ctypes.c_void_p, word, word]
-    engine.foothill_set_allocation.argtypes = [word] * 4
+    engine.foothill_set_allocation.argtypes = [word] * 5
     engine.foothill_launch.argtypes = [ctypes.c_char_p] * 4 + [word] * 7
     engine.foothill_launch.restype = ctypes.POINTER(_Bytes * len(Report._fields))
     chip = (word * len(local_bytes))(*map(int, local_bytes))
@@ -59,7 +69,9 @@ def main() -> None:
 
     while jobs.peek(1):
         changes, job = pickle.load(jobs)
-        for address, allocation in changes.items():
+        for (address, size), source in changes.aliases.items():
+            address_space.alias(address, size, source, int(memory_fd))
+        for address, allocation in changes.allocations.items():
             engine.foothill_set_allocation(address, *allocation)
         outcome = engine.foothill_launch(*job[:4], len(job.arguments), *job[4:], threads).contents
         pickle.dump(Report(*(ctypes.string_at(part.data, part.size) for part in outcome)), reports)

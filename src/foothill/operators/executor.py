@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from foothill import address_space
 from foothill.chips import Chip
 from foothill.errors import AclError, unsupported
 from foothill.findings import rules
@@ -115,7 +116,8 @@ class _Run(Task):
     def run(self, lane: Lane) -> None:
         written = lane.process.machine.memory.written
         for access in self.accesses:
-            if not access.writes and (address := written.first_unwritten(access.extent)) is not None:
+            tracked = access.extent.start in address_space.DEVICE  # the host's own writes leave no bits
+            if tracked and not access.writes and (address := written.first_unwritten(access.extent)) is not None:
                 lane.process.report(_uninitialized(access, address))
         with lane.scheduler.unlocked(), np.errstate(all="ignore"):
             self._compute()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from foothill import address_space
@@ -10,7 +10,7 @@ from foothill.checks.extent import Extent
 from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
-from foothill.runtime.memory import Allocation
+from foothill.runtime.memory import Allocation, Permission
 
 if TYPE_CHECKING:
     from foothill.runtime.process import Process
@@ -41,6 +41,41 @@ class Access:
         base = self.allocation.address if self.allocation else 0
         return f"bytes {self.extent.start - base}..{self.extent.end - base}"
 
+    def pieces(self) -> list[Access]:
+        """The access by allocation. In reserved addresses it may cross mappings, and meets those of the moment."""
+        extent, reservation = self.extent, self.allocation.reservation if self.allocation else None
+        if reservation is None:
+            return [self]
+        pieces: list[tuple[Allocation | None, int, int]] = []
+        reached = extent.start
+        for mapping in reservation.within(extent.start, extent.end):
+            pieces += [(None, reached, mapping.address), (mapping, mapping.address, mapping.end)]
+            reached = mapping.end
+        pieces.append((None, reached, extent.end))
+        return [
+            replace(self, extent=part, allocation=mapping)
+            for mapping, start, end in pieces
+            for part in _clipped(extent, start, end)
+        ]
+
+
+def _clipped(extent: Extent, start: int, end: int) -> list[Extent]:
+    """Exactly the bytes of an extent that lie between two addresses."""
+    if max(start, extent.start) >= min(end, extent.end):
+        return []
+    if start <= extent.start and extent.end <= end:
+        return [extent]
+    if not extent.axes:
+        first = max(start, extent.start)
+        return [Extent(first, min(end, extent.end) - first)]
+    inner, (count, stride) = extent.axes[:-1], extent.axes[-1]
+    halves = (extent.start, count // 2), (extent.start + count // 2 * stride, count - count // 2)
+    return [
+        part
+        for first, rows in halves
+        for part in _clipped(Extent(first, extent.run, (*inner, (rows, stride)) if rows > 1 else inner), start, end)
+    ]
+
 
 def declare(process: Process, site: Site, extent: Extent, *, writes: bool, operand: str = "") -> Access:
     allocation = process.machine.memory.near(extent.start)
@@ -50,9 +85,18 @@ def declare(process: Process, site: Site, extent: Extent, *, writes: bool, opera
 
 def judge(access: Access) -> Finding | None:
     """What is wrong with where an access goes, if anything. Only a lenient finding lets it happen."""
+    return next(filter(None, map(_judge_piece, access.pieces())), None)
+
+
+def _judge_piece(access: Access) -> Finding | None:
     allocation, extent = access.allocation, access.extent
     if allocation is None:
         return _stray(access)
+    needed = Permission.READWRITE if access.writes else Permission.READ
+    if allocation.freed_at is None and allocation.permission < needed:
+        title = f"{access.action} a mapping that {'is read-only' if allocation.permission else 'allows no access'}"
+        mapped, help = Label.at(allocation.allocated_at, "mapped here"), "grant the access with aclrtMemSetAccess"
+        return Finding(rules.OUT_OF_BOUNDS, title, Label.at(access.site, access.offsets), (mapped,), help=help)
     within_padding = allocation.address <= extent.start and extent.end <= allocation.address + allocation.capacity
     if allocation.freed_at is None and within_padding and not (access.writes and extent.end > allocation.end):
         return None
@@ -71,12 +115,22 @@ def judge(access: Access) -> Finding | None:
 
 
 def judge_on_device(access: Access) -> Finding | None:
-    """Like `judge`, for a kernel or an operator, which reach device memory only."""
-    if access.allocation is not None and access.allocation.device is None:
+    """Like `judge`, for a kernel or an operator, which reach host memory only where it is mapped to them."""
+    if (
+        access.allocation is not None
+        and access.allocation.device is None
+        and not _in_window(access.allocation, access.extent)
+    ):
         allocated = Label.at(access.allocation.allocated_at, "allocated on the host here")
         title = f"{access.action} {'in ' * bool(access.operand)}pinned host memory, which is not mapped to the device"
         return Finding(rules.HOST_DEVICE_ACCESS, title, Label.at(access.site), (allocated,))
     return judge(access)
+
+
+def _in_window(allocation: Allocation, extent: Extent) -> bool:
+    """What lies outside the allocation altogether is for `judge`."""
+    start, end = max(extent.start, allocation.address), min(extent.end, allocation.address + allocation.capacity)
+    return any(window.start <= start and end <= window.stop for window in allocation.windows)
 
 
 def _stray(access: Access) -> Finding:

@@ -60,9 +60,11 @@ void Core::check_alignment(Origin origin, const abi::Operand& operand, uint64_t 
 void Core::check_global(Origin origin, Range hull, bool writes) {
   if (!writes && ++global_reads_ % kReadsPerTurn == 0) let_others_run();
   if (recent_ == nullptr || !recent_->padded.contains(hull)) recent_ = launch_->memory.find(hull.start, launch_->owner);
-  if (recent_ != nullptr && (writes ? recent_->requested : recent_->padded).contains(hull)) return;
+  bool allowed = recent_ != nullptr && (recent_->writable || !writes);
+  if (allowed && (writes ? recent_->requested : recent_->padded).contains(hull)) return;
+  if (allowed && hull.start < hull.end && launch_->memory.spans(hull, launch_->owner, writes)) return;
   Facts facts = {{"start", hull.start}, {"size", hull.end - hull.start}, {"writes", writes}};
-  if (recent_ == nullptr || !recent_->padded.contains(hull)) fail("stray", origin, facts);
+  if (!allowed || !recent_->padded.contains(hull)) fail("stray", origin, facts);
   report("in_padding", origin, facts);
 }
 

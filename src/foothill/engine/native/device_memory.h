@@ -12,6 +12,7 @@ namespace foothill::engine {
 struct Allocation {
   Range requested{}, padded{};
   uint64_t owner = 0;
+  bool writable = true;
 };
 
 struct DeviceMemory {
@@ -20,6 +21,16 @@ struct DeviceMemory {
     if (after == allocations.begin()) return nullptr;
     const Allocation& allocation = std::prev(after)->second;
     return address < allocation.padded.end && allocation.owner == owner ? &allocation : nullptr;
+  }
+
+  // Whether mappings that adjoin hold the whole range between them.
+  bool spans(Range range, uint64_t owner, bool writes) const {
+    while (range.start < range.end) {
+      const Allocation* part = find(range.start, owner);
+      if (part == nullptr || range.start >= part->requested.end || (writes && !part->writable)) return false;
+      range.start = part->requested.end;
+    }
+    return true;
   }
 
   // Sets the bits that checks/written.py reads. Another core may share the first and the last byte of them.

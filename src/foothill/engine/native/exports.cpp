@@ -86,8 +86,8 @@ void foothill_configure(const Chip* description, uint64_t memory_base, uint8_t* 
 }
 
 // A capacity of 0 removes the allocation.
-void foothill_set_allocation(uint64_t address, uint64_t size, uint64_t capacity, uint64_t owner) {
-  memory.allocations[address] = {{address, address + size}, {address, address + capacity}, owner};
+void foothill_set_allocation(uint64_t address, uint64_t size, uint64_t capacity, uint64_t owner, uint64_t writable) {
+  memory.allocations[address] = {{address, address + size}, {address, address + capacity}, owner, writable != 0};
   if (capacity == 0) memory.allocations.erase(address);
 }
 
