@@ -40,3 +40,16 @@ CASE(key_of_freed_memory) {
   if (!fixed) aclrtFree(memory);              // party
   aclrtIpcMemImportByKey(&imported, key, 0);  // error: invalid-handle
 }
+
+CASE(race_through_two_mappings) {
+  aclrtDrvMemHandle shared = physical();
+  char *first = reserve(2 * kPage), *second = reserve(kPage);
+  aclrtMapMem(first, kPage, 0, physical(), 0);
+  aclrtMapMem(first + kPage, kPage, 0, shared, 0);
+  aclrtMapMem(second, kPage, 0, shared, 0);
+  for (char* start : {first + kPage - 32, second + (fixed ? 32 : 0)}) {
+    aclrtMemsetAsync(start, 64, 1, 64, new_stream());  // error: stream-race
+  }
+  aclrtSynchronizeDevice();
+  aclrtUnmapMem(second);
+}

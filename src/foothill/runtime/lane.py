@@ -148,8 +148,9 @@ class Lane:
         launch = self.replay.launch.site if self.replay else None
         if self.replay and access.extent.start in address_space.PINNED:
             self.replay.launch.moments[access] = self.timeline.now()
-        for finding in self.order.access(self.timeline, access, signals=signals, graph_launch=launch):
-            self.process.report(finding)
+        for piece in access.pieces():
+            for finding in self.order.access(self.timeline, piece, signals=signals, graph_launch=launch):
+                self.process.report(finding)
 
     def breathe(self) -> None:
         """For loops: lets other streams see what happened, and the host end the loop."""

@@ -141,7 +141,7 @@ class Launch(Task):
         """The words of the arguments that look like addresses of the card."""
         data = self._data()
         words = array("Q", data[: len(data) // POINTER_BYTES * POINTER_BYTES])
-        return [word for word in words if word in address_space.DEVICE]
+        return [word for word in words if word in address_space.MEMORY]
 
     @contextmanager
     def arguments_on_device(self) -> Iterator[Extent]:

@@ -63,7 +63,8 @@ class Order:
 
     def freed_in_use(self, allocation: Allocation, site: Site) -> Iterator[Finding]:
         stamps = allocation.history.unordered(Extent(0, allocation.capacity), True, self.host)
-        for note in {stamp.note.access.site: stamp.note for stamp in stamps}.values():
+        notes = [stamp.note for stamp in stamps if stamp.note.access.allocation is allocation]  # not of its aliases
+        for note in {note.access.site: note for note in notes}.values():
             yield Finding(
                 rules.USE_AFTER_FREE,
                 f"{site.callee} releases memory that {_actor(note.access)} may still be {_doing(note.access)}",
