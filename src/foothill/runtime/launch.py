@@ -115,7 +115,7 @@ class Launch(Task):
 
     def __init__(self, thread: Thread, function: Function, block_count: int, arguments: Arguments) -> None:
         if not 1 <= block_count <= MAX_BLOCKS:
-            help = f"launch it as {function.name}<<<numBlocks, 0, stream>>>(...)"
+            help = f"launch it as {function.name}<<<numBlocks, 0, stream>>>(...)" if thread.site.generated else ""
             raise AclError(Status.RT_PARAM_INVALID, f"numBlocks is {block_count}, not 1 to {MAX_BLOCKS}", help=help)
         self._process = process = thread.process
         self._device = thread.context.device
@@ -178,6 +178,7 @@ class Launch(Task):
         timer = None
         if self.timeout_microseconds is not None:
             timer = threading.Timer(effective_timeout(self.timeout_microseconds) / 1e6, expire)
+            timer.daemon = True
             timer.start()
         lane.on_interrupt = kill
         try:
