@@ -96,6 +96,11 @@ class WorkerPool:
     def available(self) -> bool:
         return bool(self._idle) or len(self._workers) < MAX_WORKERS
 
+    @property
+    def aliases(self) -> list[tuple[int, int, int]]:
+        """The address, size and source of each, oldest first."""
+        return [(*place, source) for place, source in self._layout.aliases.items()]
+
     def take(self) -> Worker:
         if self._idle:
             return self._idle.pop()
