@@ -159,6 +159,19 @@ def test_a_cpu_library_keeps_its_variables(acl, no_findings, cpu_library):
     acl.do("aclrtBinaryUnLoad", library)
 
 
+def test_a_cpu_kernel_follows_a_mapping_that_changes(acl, no_findings, operator):
+    size, properties = 2 << 20, np.uint32([0, 0, 4, 0, 1, 0, 0, 0])  # huge pages of HBM, on device 0
+    address = acl.get("aclrtReserveMemAddress", size, 0, None, 0)
+    for total in 5, 10:
+        physical = acl.get("aclrtMallocPhysical", size, properties, 0)
+        acl.do("aclrtMapMem", address, size, 0, physical, 0)
+        assert launch(acl, operator("AccumulateOp"), address, 0, 5, placeholders=[(8, 16)]) == 0
+        assert result(acl, address) == total
+        acl.do("aclrtUnmapMem", address)
+        acl.do("aclrtFreePhysical", physical)
+    acl.do("aclrtReleaseMemAddress", address)
+
+
 def test_cpu_blocks_run_side_by_side(acl, no_findings, operator):
     count = acl.upload(np.int64([0]))
     assert launch(acl, operator("MeetOp"), count, 0, 4, blocks=4, placeholders=[(8, 16)]) == 0

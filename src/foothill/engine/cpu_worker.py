@@ -8,20 +8,26 @@ import contextlib
 import ctypes
 import json
 import os
+import pickle
 import resource
 import signal
 import socket
-import struct
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from foothill import address_space, system
 
-_REQUEST = struct.Struct("<QII")  # the arguments' address, the blocks, and how many run at a time; then the name
-_MAX_REQUEST_BYTES = 1 << 17
+
+class CpuJob(NamedTuple):
+    symbol: str
+    arguments: int  # an address
+    block_count: int
+    at_a_time: int
+    aliases: list[tuple[int, int, int]]  # all of the card's, as `WorkerPool` lists them
 
 
 class CpuWorker:
@@ -35,13 +41,13 @@ class CpuWorker:
     def usable(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, symbol: str, arguments: int, block_count: int, at_a_time: int) -> str:
-        """Blocks until the kernel ends. Returns why it failed, or nothing."""
+    def run(self, job: CpuJob) -> str:
+        """Blocks until the kernel ends. Returns why it failed, or nothing. Each job has a socket of its own."""
         ours, theirs = socket.socketpair()
         with ours, contextlib.suppress(OSError, ValueError):
             with theirs:
-                request = _REQUEST.pack(arguments, block_count, at_a_time) + os.fsencode(symbol)
-                socket.send_fds(self._control, [request], [theirs.fileno()])
+                socket.send_fds(self._control, [b"job"], [theirs.fileno()])
+            ours.sendall(pickle.dumps(job))
             with ours.makefile("rb") as reply:
                 return str(json.loads(reply.readline()))
         self.kill()
@@ -63,22 +69,29 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     system.map_shared(address_space.SHARED.start, len(address_space.SHARED), int(memory_fd))
     control = socket.socket(fileno=0)
+    aliases: list[tuple[int, int, int]] = []
     while True:
-        request, replies, _, _ = socket.recv_fds(control, _MAX_REQUEST_BYTES, 1)
-        if not request:
+        _, connections, _, _ = socket.recv_fds(control, 16, 1)
+        if not connections:
             os._exit(0)  # the card is gone, and a kernel may never return
-        threading.Thread(target=_serve, args=(library, request, replies[0])).start()
+        with os.fdopen(connections[0], "rb", closefd=False) as request:
+            job: CpuJob = pickle.load(request)
+        if job.aliases != aliases:
+            ended = [(address, size, address) for address, size, _ in set(aliases) - set(job.aliases)]
+            for alias in *ended, *job.aliases:
+                address_space.alias(*alias, int(memory_fd))
+            aliases = job.aliases
+        threading.Thread(target=_serve, args=(library, job, connections[0]), daemon=True).start()
 
 
-def _serve(library: str, request: bytes, reply_fd: int) -> None:
-    arguments, block_count, at_a_time = _REQUEST.unpack_from(request)
+def _serve(library: str, job: CpuJob, reply_fd: int) -> None:
     try:
-        kernel = ctypes.CDLL(library)[os.fsdecode(request[_REQUEST.size :])]
-    except (OSError, AttributeError, UnicodeError) as error:
+        kernel = ctypes.CDLL(library)[job.symbol]
+    except (OSError, AttributeError, ValueError) as error:
         failure = f"it cannot be loaded: {str(error).removeprefix(f'{library}: ')}"
     else:
-        with ThreadPoolExecutor(at_a_time) as cores:
-            results = list(cores.map(kernel, [ctypes.c_void_p(arguments)] * block_count))
+        with ThreadPoolExecutor(job.at_a_time) as cores:
+            results = list(cores.map(kernel, [ctypes.c_void_p(job.arguments)] * job.block_count))
         failure = next((f"it returned {result}" for result in results if result), "")
         ctypes.CDLL(None).fflush(None)
     with os.fdopen(reply_fd, "w") as reply:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from foothill.checks.extent import Extent
 from foothill.engine.binary import BadBinary
-from foothill.engine.cpu_worker import CpuWorker
+from foothill.engine.cpu_worker import CpuJob, CpuWorker
 from foothill.findings.site import Site
 from foothill.runtime.binary import Binary, Function
 from foothill.runtime.lane import Abandoned, Lane
@@ -99,16 +99,17 @@ class CpuLaunch(Launch):
     def run(self, lane: Lane) -> None:
         library, machine = self.function.binary, lane.process.machine
         worker = library.worker()
+        cores, aliases = machine.chip.cpu_cores, machine.workers.aliases
         library.running += 1
         try:
             with self.arguments_on_device() as arguments, self._running(lane, worker.kill):
                 head = arguments.start + self.head_offset
-                failure = worker.run(self.function.symbol, head, self.block_count, machine.chip.cpu_cores)
+                failure = worker.run(CpuJob(self.function.symbol, head, self.block_count, cores, aliases))
         finally:
             library.running -= 1
             library.stop_if_unused()
         for allocation in map(machine.memory.near, self.pointers()):  # it may have written any of them
-            if allocation and allocation.freed_at is None:
+            if allocation and allocation.freed_at is None and allocation.owner == lane.process.id:
                 machine.memory.written.mark(Extent(allocation.address, allocation.size))
         if failure:
             raise Abandoned if lane.cancelled else self._unfinished(failure)
