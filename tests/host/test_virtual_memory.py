@@ -238,3 +238,15 @@ def test_peer_access_goes_one_way(acl):
     assert (status(), acl.aclrtMemP2PMap(address, 64, 1, 0)) == ([1, 0], 0)
     acl.do("aclrtDeviceDisablePeerAccess", 1)
     assert status() == [0, 0]
+
+
+def test_a_graph_meets_the_mapping_of_its_launch(acl, no_findings):
+    address, stream = mapped(acl, physical(acl)), acl.stream()
+    acl.do("aclmdlRICaptureBegin", stream, 0)
+    acl.do("aclrtMemsetAsync", address, 4, 9, 4, stream)
+    graph = acl.get("aclmdlRICaptureEnd", stream, ...)
+    acl.do("aclrtUnmapMem", address)
+    acl.do("aclrtMapMem", address, PAGE, 0, physical(acl), 0)
+    acl.do("aclmdlRIExecuteAsync", graph, stream)
+    acl.do("aclrtSynchronizeStream", stream)
+    assert acl.download(address, 4).tolist() == [9] * 4
