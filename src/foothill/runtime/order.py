@@ -38,9 +38,12 @@ class Order:
     def access(self, timeline: Timeline, access: Access, *, signals: bool, graph_launch: Site | None) -> list[Finding]:
         if access.allocation is None:
             return []
+        note = _Note(access, signals, graph_launch)
+        if access.allocation.freed_at:  # while a kernel ran: its accesses are known only at its end
+            return [_freed_early(access.allocation.freed_at, note)]
         history, extent = access.allocation.history, access.extent.shifted(-access.allocation.address)
         history.forget(next(iter(self.pending.values()), self.host.now().time))
-        stamp = Stamp(timeline.now(), access.writes, _Note(access, signals, graph_launch))
+        stamp = Stamp(timeline.now(), access.writes, note)
         races = {}
         for other in list(history.unordered(extent, access.writes, timeline)):
             if other.note.signals and not access.writes:
@@ -65,14 +68,7 @@ class Order:
         stamps = allocation.history.unordered(Extent(0, allocation.capacity), True, self.host)
         notes = [stamp.note for stamp in stamps if stamp.note.access.allocation is allocation]  # not of its aliases
         for note in {note.access.site: note for note in notes}.values():
-            yield Finding(
-                rules.USE_AFTER_FREE,
-                f"{site.callee} releases memory that {_actor(note.access)} may still be {_doing(note.access)}",
-                Label.at(site, "released here"),
-                (_label(note.access),),
-                _launches(note),
-                help="synchronize that work's stream first; a free does not wait for it",
-            )
+            yield _freed_early(site, note)
 
     def _race(self, second: Stamp, first: Stamp) -> Finding:
         if first.moment.timeline is self.host:  # it overtook a task that was submitted before it
@@ -106,6 +102,17 @@ def host_race(touch: Access, access: Access) -> Finding:
         f"the host {verb} pinned memory that {_actor(access)} may still be {_doing(access)}",
         Label.at(touch.site, f"{verb} byte {touch.extent.start - touch.allocation.address}"),
         (_label(access),),
+    )
+
+
+def _freed_early(site: Site, note: _Note) -> Finding:
+    return Finding(
+        rules.USE_AFTER_FREE,
+        f"{site.callee} releases memory that {_actor(note.access)} may still be {_doing(note.access)}",
+        Label.at(site, "released here"),
+        (_label(note.access),),
+        _launches(note),
+        help="synchronize that work's stream first; a free does not wait for it",
     )
 
 
