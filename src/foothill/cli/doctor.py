@@ -13,7 +13,7 @@ from foothill import cache
 from foothill.errors import UsageError
 from foothill.toolchain import gnu
 
-_OLDEST_GCC = 9
+_OLDEST_GCC = 11  # for the parameters of its thread sanitizer
 _PROBE = f"""#include <string>
 #if defined(__clang__) || __GNUC__ < {_OLDEST_GCC}
 #error "Foothill needs GCC {_OLDEST_GCC} or later; {gnu.COMPILER_VARIABLE} can name one"

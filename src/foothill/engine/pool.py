@@ -24,6 +24,7 @@ class Outcome:
     output: bytes = b""
     read: list[tuple[int, int]] = field(default_factory=list)  # ranges of global memory
     written: list[tuple[int, int]] = field(default_factory=list)
+    polled: list[tuple[int, int]] = field(default_factory=list)
     cube_fault: bool = False
     vector_fault: bool = False
     stopped: list[tuple[int, int, int]] = field(default_factory=list)  # is it a cube core, its number, its pc
@@ -57,7 +58,7 @@ class Worker:
             return Outcome(failure=f"its image cannot be loaded: {report.output.decode(errors='replace')}")
         summary = json.loads(report.summary.decode(errors="replace"))
         self.usable &= not summary["crashed"]  # the kernel may have damaged the engine
-        ranges = (_pairs(report.read), _pairs(report.written))
+        ranges = (_pairs(report.read), _pairs(report.written), _pairs(report.polled))
         return Outcome(
             fold(summary["problems"]),
             report.output,

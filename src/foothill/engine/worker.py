@@ -44,6 +44,7 @@ class Report(NamedTuple):
     output: bytes
     read: bytes  # pairs of 64-bit addresses
     written: bytes
+    polled: bytes  # read as volatile
 
 
 class _Bytes(ctypes.Structure):

@@ -165,6 +165,8 @@ class KernelLaunch(Launch):
             findings = [self._finding(process, problem) for problem in outcome.problems]
         if outcome.output:
             lane.output.append(outcome.output)
+        for start, end in outcome.polled:
+            lane.order.see_writes(lane.timeline, declare(process, self.site, Extent(start, end - start), writes=False))
         for writes, ranges in (False, outcome.read), (True, outcome.written):
             for start, end in ranges:
                 if start not in copy:

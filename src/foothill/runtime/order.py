@@ -59,10 +59,11 @@ class Order:
         stamp = Stamp(self.host.step(), touch.writes, _Note(touch, False, None, touch=True))
         touch.allocation.history.record(touch.extent.shifted(-touch.allocation.address), stamp)
 
-    def see_writes(self, timeline: Timeline, allocation: Allocation, extent: Extent) -> None:
+    def see_writes(self, timeline: Timeline, poll: Access) -> None:
         """Polling is synchronization: whoever waited for these bytes follows those who wrote them."""
-        for stamp in list(allocation.history.unordered(extent.shifted(-allocation.address), False, timeline)):
-            timeline.acquire(stamp.moment)
+        if allocation := poll.allocation:
+            for stamp in list(allocation.history.unordered(poll.extent.shifted(-allocation.address), False, timeline)):
+                timeline.acquire(stamp.moment)
 
     def freed_in_use(self, allocation: Allocation, site: Site) -> Iterator[Finding]:
         stamps = allocation.history.unordered(Extent(0, allocation.capacity), True, self.host)

@@ -124,6 +124,4 @@ class AwaitValue(Task):
 
     def run(self, lane: Lane) -> None:
         self._seen = False
-        access = self._cell.access
-        assert access.allocation
-        lane.order.see_writes(lane.timeline, access.allocation, access.extent)
+        lane.order.see_writes(lane.timeline, self._cell.access)

@@ -32,6 +32,7 @@ _DEVICE_FLAGS = [
     *("-fwhole-program", "-ffunction-sections", "-fdata-sections"),  # to drop the host's code
     *("-fno-threadsafe-statics", "-fno-gnu-unique", "-fstack-clash-protection", "-U_FORTIFY_SOURCE"),
     *("-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0"),  # for its hooks; see sdk/image
+    "--param=tsan-distinguish-volatile=1",
     *(f"-fno-builtin-{name}" for name in _WRAPPED),
 ]
 

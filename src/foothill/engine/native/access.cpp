@@ -51,6 +51,12 @@ void Core::access_raw(const void* pc, uint64_t address, uint64_t size, uint64_t 
   access_scalar({pc}, operand, size, alignment, writes);
 }
 
+void Core::poll(const void* pc, uint64_t address, uint64_t size, uint64_t alignment) {
+  reading_as_ = kPolled;
+  access_raw(pc, address, size, alignment, false);
+  reading_as_ = kRead;
+}
+
 void Core::check_alignment(Origin origin, const abi::Operand& operand, uint64_t alignment) {
   if ((operand.address & (alignment - 1)) == 0) return;
   uint64_t offset = operand.address - (operand.memory == Memory::GM ? recent_->requested.start : 0);
@@ -105,7 +111,7 @@ void Core::record(Origin origin, Pipe pipe, Memory memory, Range range, bool wri
            other.origin);
   });
   if (memory != Memory::GM) return;
-  touched[writes].assign(range, true);
+  touched[writes ? kWritten : reading_as_].assign(range, true);
   if (writes) launch_->memory.mark_written(range);
 }
 

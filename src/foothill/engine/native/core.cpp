@@ -23,8 +23,9 @@ Core::Core(const Chip& chip) : chip_(chip) {
 void Core::assign(Launch& launch, const Assignment& assignment) {
   launch_ = &launch, assignment_ = assignment;
   done_ = faulted = crashed = false;
-  problems.clear(), touched[0].clear(), touched[1].clear(), output.clear(), saved_block_locals_.clear();
-  recent_ = nullptr, global_reads_ = 0, printed_bytes_ = 0;
+  for (auto& ranges : touched) ranges.clear();
+  problems.clear(), output.clear(), saved_block_locals_.clear();
+  recent_ = nullptr, reading_as_ = kRead, global_reads_ = 0, printed_bytes_ = 0;
 }
 
 void Core::resume() {

@@ -61,6 +61,8 @@ class Spans {
   std::vector<Range> ranges_;
 };
 
+enum Use { kRead, kWritten, kPolled, kUseCount };
+
 class Core {
  public:
   explicit Core(const Chip& chip);
@@ -85,6 +87,7 @@ class Core {
   char* access(Origin origin, Pipe pipe, const abi::Operand& operand, const Spans& spans, bool writes);
   char* access_scalar(Origin origin, const abi::Operand& operand, uint64_t size, uint64_t alignment, bool writes);
   void access_raw(const void* pc, uint64_t address, uint64_t size, uint64_t alignment, bool writes);
+  void poll(const void* pc, uint64_t address, uint64_t size, uint64_t alignment);
 
   void report(const char* kind, Origin origin, Facts facts, Origin other = {});
   // For what a card answers with a fault or a hang: reports it, and stops the core.
@@ -102,7 +105,7 @@ class Core {
 
   // The results of the launch.
   Problems problems;
-  RangeMap<bool> touched[2];                            // the global memory that was read, and written
+  RangeMap<bool> touched[kUseCount];                    // global memory, by its use
   std::vector<std::pair<int64_t, std::string>> output;  // by block
   bool faulted = false, crashed = false;
   std::string describe_stop() const;  // of a core that faulted, as JSON: its kind, its number and its last instruction
@@ -130,6 +133,7 @@ class Core {
   std::string saved_block_locals_;
   const Allocation* recent_ = nullptr;
   uint32_t global_reads_ = 0;
+  Use reading_as_ = kRead;
   uint64_t printed_bytes_ = 0;
   const void* stopped_at_ = nullptr;
   struct {

@@ -18,7 +18,7 @@ struct Bytes {
 struct Outcome {
   Bytes summary;  // JSON
   Bytes output;
-  Bytes touched[2];  // the ranges of global memory that were read, and written
+  Bytes touched[kUseCount];  // ranges of global memory
 };
 
 Chip chip;
@@ -66,10 +66,10 @@ std::string output_of(const std::vector<Core*>& crew) {
   return output;
 }
 
-std::vector<Range> touched_by(const std::vector<Core*>& crew, bool writes) {
+std::vector<Range> touched_by(const std::vector<Core*>& crew, Use use) {
   RangeMap<bool> all;
   for (const Core* core : crew)
-    core->touched[writes].for_each(kEverything, [&](Range range, bool) { all.assign(range, true); });
+    core->touched[use].for_each(kEverything, [&](Range range, bool) { all.assign(range, true); });
   std::vector<Range> ranges;
   all.for_each(kEverything, [&](Range range, bool) { ranges.push_back(range); });
   return ranges;
@@ -96,7 +96,7 @@ const Outcome* foothill_launch(const char* cube_image, const char* vector_image,
                                const char* arguments, uint64_t argument_bytes, uint64_t owner, uint64_t block_count,
                                uint64_t groups, uint64_t automatic_sync, uint64_t tiling_key, uint64_t thread_count) {
   static std::string summary, output;
-  static std::vector<Range> touched[2];
+  static std::vector<Range> touched[kUseCount];
   static Outcome outcome;
   Launch launch{memory,    owner, {arguments, argument_bytes}, static_cast<int64_t>(block_count), automatic_sync != 0,
                 tiling_key};
@@ -111,9 +111,9 @@ const Outcome* foothill_launch(const char* cube_image, const char* vector_image,
   run_cores(crew, thread_count);
   summary = summary_of(crew), output = output_of(crew);
   outcome = {{summary.data(), summary.size()}, {output.data(), output.size()}, {}};
-  for (bool writes : {false, true}) {
-    touched[writes] = touched_by(crew, writes);
-    outcome.touched[writes] = {touched[writes].data(), touched[writes].size() * sizeof(Range)};
+  for (Use use : {kRead, kWritten, kPolled}) {
+    touched[use] = touched_by(crew, use);
+    outcome.touched[use] = {touched[use].data(), touched[use].size() * sizeof(Range)};
   }
   return &outcome;
 }

@@ -34,6 +34,9 @@ abi::Engine make_table() {
   table.store = [](uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
     core().access_raw(pc, address, size, alignment, true);
   };
+  table.poll = [](uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
+    core().poll(pc, address, size, alignment);
+  };
   table.trap = [](const char* assertion, const void* pc) {
     core().fail("trap", {pc}, {{"assertion", assertion != nullptr ? assertion : ""}});
   };

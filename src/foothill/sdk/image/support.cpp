@@ -20,20 +20,22 @@ namespace {
 
 using foothill::engine;
 
-template <bool kWrites>
+template <auto kKind>
 __attribute__((always_inline)) inline void touch(const void* pointer, size_t size, size_t alignment, const void* pc) {
   auto address = reinterpret_cast<uint64_t>(pointer), stack = reinterpret_cast<uint64_t>(__builtin_frame_address(0));
   if (size != 0 && (((address ^ stack) | ((address + size - 1) ^ stack)) & engine.stack_mask) != 0) {
-    (kWrites ? engine.store : engine.load)(address, size, alignment, pc);
+    (engine.*kKind)(address, size, alignment, pc);
   }
 }
 
 }  // namespace
 
 #define CALLER __builtin_return_address(0)
-#define HOOKS(size, alignment)                                                          \
-  void __tsan_read##size(const void* at) { touch<false>(at, size, alignment, CALLER); } \
-  void __tsan_write##size(const void* at) { touch<true>(at, size, alignment, CALLER); }
+#define HOOKS(size, alignment)                                                                           \
+  void __tsan_read##size(const void* at) { touch<&Engine::load>(at, size, alignment, CALLER); }          \
+  void __tsan_write##size(const void* at) { touch<&Engine::store>(at, size, alignment, CALLER); }        \
+  void __tsan_volatile_read##size(const void* at) { touch<&Engine::poll>(at, size, alignment, CALLER); } \
+  void __tsan_volatile_write##size(const void* at) { touch<&Engine::store>(at, size, alignment, CALLER); }
 
 extern "C" {
 
@@ -43,8 +45,8 @@ HOOKS(4, 4)
 HOOKS(8, 8)
 HOOKS(16, 1)
 
-void __tsan_read_range(const void* at, size_t size) { touch<false>(at, size, 1, CALLER); }
-void __tsan_write_range(const void* at, size_t size) { touch<true>(at, size, 1, CALLER); }
+void __tsan_read_range(const void* at, size_t size) { touch<&Engine::load>(at, size, 1, CALLER); }
+void __tsan_write_range(const void* at, size_t size) { touch<&Engine::store>(at, size, 1, CALLER); }
 void __tsan_vptr_update(void*, void*) {}
 
 // The compiler leaves these three without hooks, so the linker routes them here.
@@ -52,15 +54,15 @@ void* __real_memmove(void* destination, const void* source, size_t size);
 void* __real_memset(void* destination, int byte, size_t size);
 
 void* __wrap_memmove(void* destination, const void* source, size_t size) {
-  touch<false>(source, size, 1, CALLER);
-  touch<true>(destination, size, 1, CALLER);
+  touch<&Engine::load>(source, size, 1, CALLER);
+  touch<&Engine::store>(destination, size, 1, CALLER);
   return __real_memmove(destination, source, size);
 }
 
 void* __wrap_memcpy(void* destination, const void* source, size_t size) __attribute__((alias("__wrap_memmove")));
 
 void* __wrap_memset(void* destination, int byte, size_t size) {
-  touch<true>(destination, size, 1, CALLER);
+  touch<&Engine::store>(destination, size, 1, CALLER);
   return __real_memset(destination, byte, size);
 }
 

@@ -92,6 +92,7 @@ struct Engine {
   Buffer (*dequeue)(uint32_t queue);
   void (*release)(uint32_t queue, uint32_t buffer);
   uint32_t (*queue_state)(uint32_t queue, QueueState which);
+  void (*poll)(uint64_t address, uint64_t size, uint64_t alignment, const void* pc);  // a volatile load
 };
 
 struct Parameter {
