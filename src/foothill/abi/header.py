@@ -3,7 +3,6 @@
 import inspect
 import re
 import typing
-import zlib
 from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from typing import Any, ClassVar, NoReturn, TypeVar
@@ -73,8 +72,6 @@ class Header:
         """Exports names that report `unsupported`. A leading `*` marks those that return no status."""
         for entry in names.split():
             name = entry.lstrip("*")
-            if zlib.crc32(name.encode()) in FUNCTIONS:
-                continue
 
             def refuse(thread: Thread, name: str = name) -> NoReturn:
                 raise unsupported(name)

@@ -93,6 +93,6 @@ acl_meta.not_built("""
     aclInitTensor aclSetAclOpExecutorRepeatable AclSetInputTensorAddr AclSetOutputTensorAddr
     AclSetDynamicInputTensorAddr AclSetDynamicOutputTensorAddr AclSetTensorAddr AclSetDynamicTensorAddr
     aclSetInputTensorAddr aclSetOutputTensorAddr aclSetDynamicInputTensorAddr aclSetDynamicOutputTensorAddr
-    aclSetTensorAddr aclSetDynamicTensorAddr aclSetRawTensorAddr aclGetRawTensorAddr aclDumpOpTensors
-    aclnnInit aclnnFinalize
+    aclSetTensorAddr aclSetDynamicTensorAddr aclSetRawTensorAddr aclGetRawTensorAddr aclDumpOpTensors aclnnInit
+    aclnnFinalize
 """)

@@ -1,97 +1,20 @@
 """Names that the libraries export, so that programs link and load, but that report `unsupported`."""
 
 from foothill.abi.header import Header
-from foothill.api.headers import acl_rt
+from foothill.api.headers import ACL_LIBRARIES, acl_rt
 from foothill.api.tdt_channels import acl_tdt
 
 acl_rt.not_built("""
-    *aclAppLog aclGetCannAttributeList aclGetCannAttribute aclGetDeviceCapability aclsysGetCANNVersion
-    aclsysGetVersionStr aclsysGetVersionNum aclrtSetExceptionInfoCallback aclrtExceptionInfoCallbackRegister
-    aclrtExceptionInfoCallbackUnregister *aclrtGetTaskIdFromExceptionInfo *aclrtGetStreamIdFromExceptionInfo
-    *aclrtGetThreadIdFromExceptionInfo *aclrtGetDeviceIdFromExceptionInfo
-    *aclrtGetErrorCodeFromExceptionInfo aclrtGetArgsFromExceptionInfo aclrtGetFuncHandleFromExceptionInfo
-    aclrtBinarySetExceptionCallback aclrtSubscribeReport aclrtLaunchCallback aclrtProcessReport
-    aclrtUnSubscribeReport aclrtCtxGetSysParamOpt aclrtCtxSetSysParamOpt aclrtGetSysParamOpt
-    aclrtSetSysParamOpt aclrtSetStreamFailureMode aclrtSetTsDevice aclrtGetDeviceUtilizationRate
-    aclrtRecordEventWithFlag aclrtQueryEventWaitStatus aclrtEventGetTimestamp aclrtMallocWithCfg
-    aclrtMallocForTaskScheduler aclrtMallocHostWithCfg aclrtPointerGetAttributes aclrtMemManagedGetAttr
-    aclrtMemManagedGetAttrs aclrtHostRegister aclrtHostRegisterV2 aclrtHostGetDevicePointer
-    aclrtHostUnregister aclrtHostMemMapCapabilities aclrtGetThreadLastTaskId aclrtStreamGetId aclrtMemFlush
-    aclrtMemInvalidate aclrtMemAllocManaged aclrtFreeWithDevSync aclrtFreeHostWithDevSync aclrtMemsetD32
-    aclrtMemsetD32Async aclrtMemcpyAsyncWithCondition aclrtMemcpy2d aclrtMemcpy2dAsync aclrtGetSymbolAddress
-    aclrtGetSymbolSize aclrtMemcpyFromSymbol aclrtMemcpyFromSymbolAsync aclrtMemcpyToSymbol
-    aclrtMemcpyToSymbolAsync aclrtMemManagedAdvise aclrtReserveMemAddress aclrtReleaseMemAddress
-    aclrtMallocPhysical aclrtFreePhysical aclrtMapMem aclrtUnmapMem aclrtMemMapNoAccess
-    *aclrtCreateStreamConfigHandle aclrtDestroyStreamConfigHandle aclrtSetStreamConfigOpt
-    aclrtCreateStreamV2 aclrtStreamGetPriority aclrtStreamGetFlags aclrtStreamWaitEventWithFlag
-    aclrtStreamWaitEventWithTimeout aclrtSetGroup aclrtGetGroupCount *aclrtCreateGroupInfo
-    aclrtDestroyGroupInfo aclrtGetAllGroupInfo aclrtGetGroupInfoDetail aclrtDeviceCanAccessPeer
-    aclrtDeviceEnablePeerAccess aclrtDeviceDisablePeerAccess aclrtGetMemUsageInfo aclrtSetOpWaitTimeout
-    aclrtSetOpExecuteTimeOut aclrtSetOpExecuteTimeOutWithMs aclrtSetOpExecuteTimeOutV2
-    aclrtGetOpTimeOutInterval aclrtSetStreamOverflowSwitch aclrtGetStreamOverflowSwitch
-    aclrtSetDeviceSatMode aclrtGetDeviceSatMode aclrtGetOverflowStatus aclrtResetOverflowStatus
-    aclrtSubscribeHostFunc aclrtProcessHostFunc aclrtUnSubscribeHostFunc aclrtQueryDeviceStatus
-    *aclrtCreateBinary aclrtDestroyBinary aclrtBinaryLoad aclrtBinaryUnLoad aclrtBinaryGetFunction
-    aclrtLaunchKernel aclrtMemExportToShareableHandle aclrtMemExportToShareableHandleV2
-    aclrtMemImportFromShareableHandle aclrtMemImportFromShareableHandleV2 aclrtMemSetPidToShareableHandle
-    aclrtMemSetPidToShareableHandleV2 aclrtMemGetAllocationGranularity aclrtDeviceGetBareTgid aclrtCmoAsync
-    aclrtGetMemUceInfo aclrtDeviceTaskAbort aclrtMemUceRepair aclrtStreamAbort aclrtBinaryLoadFromFile
-    aclrtBinaryGetDevAddress aclrtBinaryGetFunctionByEntry aclrtBinaryGetGlobal aclrtGetFuncBySymbol
-    aclrtGetFunctionAddr aclrtGetFunctionSize aclrtGetMemcpyDescSize aclrtSetMemcpyDesc
-    aclrtMemcpyAsyncWithOffset aclrtMemcpyAsyncWithDesc aclrtKernelArgsGetHandleMemSize
-    aclrtKernelArgsGetMemSize aclrtKernelArgsInit aclrtKernelArgsInitByUserMem aclrtKernelArgsAppend
-    aclrtKernelArgsAppendPlaceHolder aclrtKernelArgsGetPlaceHolderBuffer aclrtKernelArgsParaUpdate
-    aclrtLaunchKernelWithConfig aclmdlRITaskGetParams aclmdlRITaskSetParams aclmdlRIKernelTaskGetAttribute
-    aclmdlRIUpdate aclmdlRITaskDisable aclrtKernelArgsFinalize aclrtValueWrite aclrtValueWait
-    aclrtGetStreamAvailableNum aclrtSetStreamAttribute aclrtGetStreamAttribute aclrtCreateNotify
-    aclrtDestroyNotify aclrtCntNotifyCreate aclrtCntNotifyDestroy aclrtRecordNotify aclrtWaitAndResetNotify
-    aclrtGetNotifyId aclrtGetEventId aclrtGetEventAvailNum aclrtGetDeviceInfo
-    aclrtDeviceGetStreamPriorityRange aclrtGetDeviceCapability aclrtDeviceGetUuid aclrtDeviceSetLimit
-    aclrtDeviceGetLimit aclrtDeviceGetPCIBusId aclrtDeviceGetByPCIBusId aclrtDeviceGetHostAtomicCapabilities
-    aclrtDeviceGetP2PAtomicCapabilities aclrtGetPrimaryCtxState aclrtReduceAsync aclrtGetDeviceResLimit
-    aclrtSetDeviceResLimit aclrtResetDeviceResLimit aclrtGetStreamResLimit aclrtSetStreamResLimit
-    aclrtResetStreamResLimit aclrtUseStreamResInCurrentThread aclrtUnuseStreamResInCurrentThread
-    aclrtGetResInCurrentThread aclrtCreateLabel aclrtSetLabel aclrtDestroyLabel aclrtCreateLabelList
-    aclrtDestroyLabelList aclrtSwitchLabelByIndex aclrtActiveStream aclrtSwitchStream aclrtGetFunctionName
-    aclrtGetBufFromChain aclrtGetBufChainNum aclrtAppendBufChain aclrtCopyBufRef aclrtGetBufUserData
-    aclrtSetBufUserData aclrtGetBufData aclrtGetBufDataLen aclrtSetBufDataLen aclrtFreeBuf aclrtAllocBuf
-    aclrtBinaryLoadFromData aclrtRegisterCpuFunc aclrtCmoAsyncWithBarrier aclrtCmoWaitBarrier
-    aclrtGetDevicesTopo aclrtMemcpyBatch aclrtMemcpyBatchV2 aclrtMemcpyBatchAsync aclrtMemcpyBatchAsyncV2
-    aclrtIpcMemGetExportKey aclrtIpcMemClose aclrtIpcMemImportByKey aclrtIpcMemSetImportPid
-    aclrtIpcMemSetAttr aclrtIpcMemImportPidInterServer aclrtNotifyBatchReset aclrtNotifyGetExportKey
-    aclrtNotifyImportByKey aclrtNotifySetImportPid aclrtNotifySetImportPidInterServer aclmdlRIDebugPrint
-    aclmdlRIDebugJsonPrint aclmdlRICaptureTaskGrpBegin aclmdlRICaptureTaskGrpEnd
-    aclmdlRICaptureTaskUpdateBegin aclmdlRICaptureTaskUpdateEnd aclmdlRIBuildBegin aclmdlRIBindStream
-    aclmdlRIEndTask aclmdlRIBuildEnd aclmdlRIUnbindStream aclmdlRISetName aclmdlRIGetName aclmdlRIGetId
-    aclmdlRIDestroyRegisterCallback aclmdlRIDestroyUnregisterCallback aclmdlInitDump aclmdlSetDump
-    aclmdlFinalizeDump aclmdlRIGetStreams aclmdlRIGetTasksByStream aclmdlRITaskGetType aclmdlRITaskGetSeqId
-    aclrtGetVersion aclInitCallbackRegister aclInitCallbackUnRegister aclFinalizeCallbackRegister
-    aclFinalizeCallbackUnRegister aclrtCheckMemType aclrtGetLogicDevIdByUserDevId
-    aclrtGetUserDevIdByLogicDevId aclrtGetLogicDevIdByPhyDevId aclrtGetPhyDevIdByLogicDevId
-    aclrtGetUserDevIdByPhyDevId aclrtGetPhyDevIdByUserDevId aclrtProfTrace aclrtLaunchKernelV2
-    aclrtLaunchKernelWithHostArgs aclrtLaunchKernelWithArgsArray aclrtLaunchSIMTKernelWithArgsArray
+    aclmdlRITaskGetParams aclmdlRITaskSetParams aclmdlRIKernelTaskGetAttribute aclrtNotifySetImportPidInterServer
+    aclmdlInitDump aclmdlSetDump aclmdlFinalizeDump aclrtProfTrace aclrtLaunchSIMTKernelWithArgsArray
     aclrtLaunchSIMTKernelWithHostArgs aclrtCtxGetFloatOverflowAddr aclrtGetFloatOverflowStatus
     aclrtResetFloatOverflowStatus aclrtNpuGetFloatOverFlowStatus aclrtNpuClearFloatOverFlowStatus
-    aclrtLaunchHostFunc aclrtGetHardwareSyncAddr aclrtRandomNumAsync aclrtRegStreamStateCallback
-    aclrtRegDeviceStateCallback aclrtSetDeviceTaskAbortCallback aclrtGetOpExecuteTimeout
-    aclrtDevicePeerAccessStatus aclrtStreamStop aclrtTaskUpdateAsync aclrtCmoGetDescSize aclrtCmoSetDesc
-    aclrtCmoAsyncWithDesc aclrtCheckArchCompatibility aclmdlRIAbort aclrtCntNotifyRecord
-    aclrtCntNotifyWaitWithTimeout aclrtCntNotifyReset aclrtCntNotifyGetId aclrtPersistentTaskClean
-    aclrtGetErrorVerbose aclrtRepairError aclrtMemSetAccess aclrtMemGetAccess aclrtSnapShotProcessLock
-    aclrtSnapShotProcessUnlock aclrtSnapShotProcessBackup aclrtSnapShotProcessRestore
-    aclrtSnapShotCallbackRegister aclrtSnapShotCallbackUnregister aclrtCacheLastTaskOpInfo
-    aclrtCacheLastTaskExtendInfo aclrtGetFunctionAttribute aclrtFunctionGetBinary aclrtFunctionGetParamCount
-    aclrtFunctionGetParamInfo aclrtFunctionGetAvailDynUbufPerBlock aclrtIpcGetEventHandle
-    aclrtIpcOpenEventHandle aclrtMemRetainAllocationHandle aclrtMemGetAllocationPropertiesFromHandle
-    aclrtReserveMemAddressNoUCMemory aclrtMemGetAddressRange aclrtMemP2PMap aclrtMemManagedPrefetchAsync
-    aclrtMemManagedPrefetchBatchAsync aclrtMemMapSelectedLink aclrtDeviceL2CacheFlush aclrtMemMapSetLink
-    *aclrtAllocatorCreateDesc aclrtAllocatorDestroyDesc aclrtAllocatorSetObjToDesc
-    aclrtAllocatorSetAllocFuncToDesc aclrtAllocatorSetFreeFuncToDesc aclrtAllocatorSetAllocAdviseFuncToDesc
-    aclrtAllocatorSetGetAddrFromBlockFuncToDesc aclrtAllocatorRegister aclrtAllocatorGetByStream
-    aclrtAllocatorUnregister
+    aclrtGetHardwareSyncAddr aclrtTaskUpdateAsync aclrtSnapShotProcessLock aclrtSnapShotProcessUnlock
+    aclrtSnapShotProcessBackup aclrtSnapShotProcessRestore aclrtSnapShotCallbackRegister
+    aclrtSnapShotCallbackUnregister aclrtCacheLastTaskOpInfo aclrtCacheLastTaskExtendInfo aclrtMemMapSetLink
 """)
 
-acl_rt.not_built("""
+Header("acl/acl_rt_memory_soma.h", includes=["acl/acl_rt.h"], libraries=ACL_LIBRARIES).not_built("""
     aclrtMemPoolCreate aclrtMemPoolDestroy aclrtMemPoolSetAttr aclrtMemPoolGetAttr aclrtMemPoolMallocAsync
     aclrtMemPoolFreeAsync aclrtMemPoolTrimTo
 """)
