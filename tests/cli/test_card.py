@@ -82,6 +82,20 @@ def test_chips_differ(script, chip, expected):
     assert json.loads(done.stdout) == expected
 
 
+def test_a_kernel_on_another_architecture_is_unsupported(run):
+    assert run("--chip=Ascend310P3", ROOT / "examples/scale.asc").rules[0] == "unsupported"
+
+
+@pytest.mark.parametrize(("chip", "level"), [("Ascend910B1", "warning"), ("Ascend950PR_9599", "error")])
+def test_only_older_chips_pad_an_allocation(script, chip, level):
+    done = script(
+        'acl.do("aclrtSetDevice", 0)\nacl.aclrtMemset(acl.malloc(64), 96, 0, 96)',
+        f"--chip={chip}",
+        "--error-exitcode=0",
+    )
+    assert [(each["ruleId"], each["level"]) for each in done.results] == [("out-of-bounds", level)]
+
+
 def test_the_two_dies_of_an_a3_are_closer_than_its_packages(script):
     text = 'show(*[acl.get("aclrtGetDevicesTopo", 0, other, ...) for other in (1, 2)])'
     assert json.loads(script(text, "--chip=Ascend910_9391", "--devices=4").stdout) == [0x20, 0x40]

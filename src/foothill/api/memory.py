@@ -131,7 +131,7 @@ def _check_config(thread: Thread, cfg: Out[MallocConfig] | None) -> None:
 @acl_rt.function("aclrtMalloc")
 @acl_rt.function("aclrtMallocCached")
 def malloc(thread: Thread, dev_ptr: Out[Address], size: Size, policy: Policy) -> None:
-    dev_ptr.set(_allocate(thread, size, policy, padding=_BLOCK_BYTES))
+    dev_ptr.set(_allocate(thread, size, policy, padding=_BLOCK_BYTES * thread.process.machine.chip.pads_allocations))
 
 
 @acl_rt.function("aclrtMallocAlign32")

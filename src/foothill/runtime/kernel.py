@@ -14,7 +14,7 @@ from foothill.engine.binary import KINDS, BadBinary, Kernel, KernelBinary, Varia
 from foothill.engine.pool import Outcome
 from foothill.engine.problem import Problem
 from foothill.engine.worker import Job
-from foothill.errors import AclError
+from foothill.errors import AclError, unsupported
 from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
@@ -35,8 +35,8 @@ class CoreBinary(Binary):
         machine, content = thread.process.machine, KernelBinary.from_bytes(data)
         if content.machine != platform.machine():
             raise BadBinary(f"it was built for {content.machine}, and this CPU is {platform.machine()}")
-        if content.arch != machine.chip.arch:
-            raise BadBinary(f"it was built for dav-{content.arch}, and {machine.chip.name} is dav-{machine.chip.arch}")
+        if content.arch != machine.chip.arch:  # there is only one that kernels are built for
+            raise unsupported(f"kernels on {machine.chip.name}, which is dav-{machine.chip.arch}")
         super().__init__(thread)
         self.data = data
         self.lazy = lazy
