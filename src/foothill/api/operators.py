@@ -26,7 +26,7 @@ def _launch(
 ) -> None:
     if workspace_size and workspace is None:
         raise AclError(Status.NN_PARAM_NULLPTR, f"`workspace` is NULL, although its size is {workspace_size}")
-    executor.launch(thread, stream)
+    executor.launch(thread, stream, workspace or 0, workspace_size)
 
 
 def _header(name: str) -> Header:
@@ -47,7 +47,7 @@ def _export(operator: Operator) -> None:
     def plan(thread: Thread, *arguments: Any) -> None:
         *given, workspace_size, executor = arguments
         planned = Executor(thread, operator, dict(zip(names, given, strict=True)))
-        workspace_size.set(0)
+        workspace_size.set(planned.workspace_bytes)
         executor.set(planned)
 
     header = _header(operator.header)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from foothill import address_space
+from foothill.checks.extent import Extent
 from foothill.chips import Chip
 from foothill.errors import AclError, unsupported
 from foothill.findings import rules
@@ -23,6 +24,7 @@ from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 MAX_RANK = 8
+_WORKSPACE_BLOCK = 512
 _WIDENED = {DataType.FLOAT16: DataType.FLOAT, DataType.BF16: DataType.FLOAT}
 
 
@@ -38,10 +40,20 @@ class Executor(Resource):
         self.result_dtype = self._validate(thread.process.machine.chip)
         super().__init__(thread.process.handles, thread.site)
 
-    def launch(self, thread: Thread, stream: Stream | None) -> None:
+    @property
+    def workspace_bytes(self) -> int:
+        """An estimate of a card's: room for a dense copy of each tensor that it would first cast or gather."""
+        views = self.arguments.views.values()
+        staged = [view for view in views if view.dtype is not self.result_dtype or not view.is_contiguous]
+        blocks = sum(-(-view.size * self.result_dtype.size_bytes // _WORKSPACE_BLOCK) for view in staged)
+        return blocks * _WORKSPACE_BLOCK * all(view.size for view in views)
+
+    def launch(self, thread: Thread, stream: Stream | None, workspace: int, workspace_bytes: int) -> None:
         self.destroy(thread.site)  # also when the launch fails
         if any(view.size for view in self.views(Role.OUTPUT).values()):
-            thread.stream(stream).submit(thread, _Run(thread, self))
+            thread.stream(stream).submit(
+                thread, _Run(thread, self, Extent(workspace, min(workspace_bytes, self.workspace_bytes)))
+            )
 
     def views(self, role: Role) -> dict[str, View]:
         return {name: view for name, view in self.arguments.views.items() if self.operator.roles[name] is role}
@@ -95,7 +107,7 @@ class _Run(Task):
     fault_status = Status.RT_VECTOR_CORE_EXCEPTION
     computes = True
 
-    def __init__(self, thread: Thread, executor: Executor) -> None:
+    def __init__(self, thread: Thread, executor: Executor, workspace: Extent) -> None:
         self._operator = executor.operator
         self._inputs, self._outputs = executor.views(Role.INPUT), executor.views(Role.OUTPUT)
         self._dtype = _WIDENED.get(executor.result_dtype, executor.result_dtype)
@@ -108,6 +120,8 @@ class _Run(Task):
             for name, view in views.items()
             if view.size
         ]
+        if workspace.end > workspace.start:  # nothing is kept there, but it is checked as if it were
+            accesses.append(declare(thread.process, thread.site, workspace, writes=True, operand="workspace"))
         super().__init__(thread.site, accesses)
 
     def judge(self, access: Access) -> Finding | None:
