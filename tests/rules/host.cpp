@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "aclnnop/aclnn_add.h"
+#include "aclnnop/aclnn_mul.h"
 #include "cases.h"
 
 constexpr size_t kBytes = 256;
@@ -122,6 +123,34 @@ CASE(strided_view_skips_the_unwritten) {
   for (int even = 0; even < 16; even += 2) aclrtMemset(memory + even, 4, 0, 4);
   aclOpExecutor* executor = plan_add(floats(zeros(8), 8), floats(memory + !fixed, 8, 2));
   aclnnInplaceAdd(nullptr, 0, executor, nullptr);  // warning: uninitialized
+}
+
+CASE(workspace_released_before_the_launch) {
+  float one = 1;
+  uint64_t size;
+  aclOpExecutor* executor;
+  aclTensor *dense = floats(zeros(8), 8), *strided = floats(zeros(16), 8, 2);
+  aclnnInplaceAddGetWorkspaceSize(dense, strided, aclCreateScalar(&one, ACL_FLOAT), &size, &executor);
+  char* workspace = zeros<char>(size);
+  if (!fixed) aclrtFree(workspace);                     // party
+  aclnnInplaceAdd(workspace, size, executor, nullptr);  // error: use-after-free
+}
+
+CASE(bfloat16_on_an_inference_chip) {  // with --chip Ascend310P3
+  int64_t count = 8, stride = 1;
+  aclDataType type = fixed ? ACL_FLOAT16 : ACL_BF16;
+  aclTensor* tensor = aclCreateTensor(&count, 1, type, &stride, 0, ACL_FORMAT_ND, &count, 1, zeros(8));
+  uint64_t size;
+  aclOpExecutor* executor;
+  int status = aclnnInplaceMulGetWorkspaceSize(tensor, tensor, &size, &executor);  // warning: api-error
+  REQUIRE(status == (fixed ? 0 : 161002));
+}
+
+CASE(copy_between_devices) {  // with --devices 2
+  char* first = zeros<char>(kBytes);
+  aclrtSetDevice(1);
+  if (fixed) aclrtDeviceEnablePeerAccess(0, 0);
+  aclrtMemcpy(zeros<char>(kBytes), kBytes, first, kBytes, kAcross);  // warning: no-peer-access
 }
 
 CASE(executor_launched_twice) {

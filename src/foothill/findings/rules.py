@@ -78,6 +78,12 @@ HOST_RACE = _rule(
     "The host touches pinned memory that an unsynchronized copy uses.",
     "synchronize the copy's stream, or an event after the copy, before the host touches the memory",
 )
+NO_PEER_ACCESS = _rule(
+    "no-peer-access",
+    Level.WARNING,
+    "A copy goes between two devices, neither of which was opened to the other.",
+    "call aclrtDeviceEnablePeerAccess on one of the devices first",
+)
 LEAK = _rule(
     "leak",
     Level.WARNING,

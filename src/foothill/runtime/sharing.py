@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from foothill.errors import AclError
 from foothill.findings import rules
-from foothill.findings.finding import Label
+from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
 from foothill.runtime.machine import Machine
-from foothill.runtime.memory import Allocation, Device
+from foothill.runtime.memory import Allocation, Device, Kind
 from foothill.runtime.process import Process
 from foothill.runtime.thread import Thread
 from foothill.runtime.virtual import Physical
@@ -117,7 +117,17 @@ class PeerAccess:
 
     def __init__(self, process: Process) -> None:
         self.enabled: set[tuple[Device, Device]] = set()
+        self._process = process
         process.memory.on_reset.append(self._reset)
+
+    def check_copy(self, site: Site, *addresses: int) -> None:
+        """Only a warning, since the answer is the driver's, which is closed."""
+        ends = [self._process.machine.memory.near(address) for address in addresses]
+        pair = tuple(each.device for each in ends if each and each.device and each.kind is Kind.DEVICE)
+        if len(set(pair)) == 2 and not {pair, pair[::-1]} & self.enabled:
+            title = f"{site.callee} copies between two devices that have no peer access"
+            origins = tuple(Label.at(each.allocated_at, "allocated here") for each in ends if each)
+            self._process.report(Finding(rules.NO_PEER_ACCESS, title, Label.at(site), origins))
 
     def _reset(self, device: Device | None, site: Site) -> None:
         self.enabled = {pair for pair in self.enabled if pair[0] is not device}

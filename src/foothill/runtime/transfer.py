@@ -19,6 +19,7 @@ from foothill.runtime.access import Access, declare, judge
 from foothill.runtime.capture import refuse_blocking_call
 from foothill.runtime.lane import Lane, Task
 from foothill.runtime.process import Process
+from foothill.runtime.sharing import PeerAccess
 from foothill.runtime.stream import Stream
 from foothill.runtime.thread import Thread
 from foothill.status import Status
@@ -111,6 +112,8 @@ class BlockCopy(Transfer):
         size = sum(block.width * block.height for block in blocks)
         super().__init__(origin, size, [end for block in blocks for end in block.ends()])
         self._blocks = blocks
+        for block in blocks:
+            origin.process.part(PeerAccess).check_copy(origin.site, block.destination, block.source)
 
     def run(self, lane: Lane) -> None:
         with self._moving(lane):
