@@ -23,7 +23,8 @@ class Session:
         self._mark, self.scratch = uuid.uuid4().hex, scratch
         environment = clean_environment(TEST_MARK=self._mark, TMPDIR=str(scratch))
         options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-        self.process = subprocess.Popen([*FOOTHILL, "run", *map(str, arguments)], env=environment, text=True, **options)
+        command = ["env", "--default-signal=INT,HUP", *FOOTHILL]  # a background job starts with them ignored
+        self.process = subprocess.Popen([*command, "run", *map(str, arguments)], env=environment, text=True, **options)
 
     def members(self, containing=""):
         found = []

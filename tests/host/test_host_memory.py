@@ -165,11 +165,13 @@ def test_a_free_that_synchronizes(acl, no_findings):
 
 
 def test_usage(acl, no_findings):
+    free, total = memory_info(acl)
+    held = total - free  # by the kernel binaries of other tests
     acl.do("aclrtFree", acl.get("aclrtMallocAlign32", 63 << 30, 0))
     acl.get("aclrtMallocAlign32", 4096, 0)
     rows = np.zeros(2 * 112, "u1")
     assert acl.get("aclrtGetMemUsageInfo", 0, rows, 2, ...) == 1
-    assert struct.unpack_from("4s28xQQ", rows) == (b"APP\0", 4096, 63 << 30)
+    assert struct.unpack_from("4s28xQQ", rows) == (b"APP\0", held + 4096, held + (63 << 30))
 
 
 def test_a_stream_keeps_a_copy_of_its_allocator(acl):

@@ -30,7 +30,8 @@ def test_padding_and_alignment(acl, function, policy, taken):
 
 
 def test_memory_is_as_large_as_the_chips_and_committed_lazily(acl):
-    assert memory_info(acl) == (64 * GIB, 64 * GIB)
+    free, total = memory_info(acl)
+    assert 63 * GIB < free <= total == 64 * GIB  # kernel binaries of other tests may still be loaded
     assert memory_info(acl, 0) == (0, 0)
     large = acl.malloc(60 * GIB)
     acl.write(large + 60 * GIB - 4, np.int32([42]))
