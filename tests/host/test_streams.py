@@ -71,6 +71,7 @@ def test_a_stream_from_a_config_handle(acl):
     assert acl.aclrtSetStreamConfigOpt(config, 3, np.uint32([4]), 2) == 100000
     stream = acl.get("aclrtCreateStreamV2", config)
     acl.do("aclrtDestroyStreamConfigHandle", config)
+    assert acl.aclrtDestroyStreamConfigHandle(config) == 100000
     assert (acl.get("aclrtStreamGetFlags", stream, ...), acl.get("aclrtStreamGetPriority", stream, ...)) == (1, 4)
 
 

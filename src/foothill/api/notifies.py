@@ -9,6 +9,7 @@ from typing import Annotated
 from foothill.abi.ctype import I32, U8, U32, U64, Address, Char, Out, Size, array
 from foothill.abi.structs import Struct
 from foothill.api.headers import acl_base_rt, acl_rt
+from foothill.api.refusals import at_most
 from foothill.errors import AclError
 from foothill.runtime.exports import Exports
 from foothill.runtime.resource import Resource
@@ -51,14 +52,9 @@ acl_base_rt.handle(Notify, "aclrtNotify")
 acl_base_rt.handle(CountingNotify, "aclrtCntNotify")
 
 
-def _at_most(value: int, most: int, name: str) -> None:
-    if value > most:
-        raise AclError(Status.RT_PARAM_INVALID, f"`{name}` is {value}, and may be {most} at most")
-
-
 @acl_rt.function("aclrtCreateNotify")
 def create_notify(thread: Thread, notify: Out[Notify], flag: U64) -> None:
-    _at_most(flag, 1, "flag")
+    at_most(flag, 1, "flag")
     notify.set(Notify(thread))
 
 
@@ -166,7 +162,7 @@ def counting_notify_create(thread: Thread, cnt_notify: Out[CountingNotify], flag
     if chip.arch != _COUNTING_ARCH:
         help = "use aclrtCreateNotify, or run with an Ascend 950 as --chip"
         raise AclError(Status.RT_FEATURE_NOT_SUPPORT, f"{chip.name} has no counting notifies", help=help)
-    _at_most(flag, 0, "flag")
+    at_most(flag, 0, "flag")
     cnt_notify.set(CountingNotify(thread))
 
 
@@ -206,11 +202,11 @@ def counting_notify_reset(thread: Thread, cnt_notify: CountingNotify, stream: St
 
 @acl_rt.function("aclrtValueWrite")
 def value_write(thread: Thread, dev_addr: Address, value: U64, flag: U32, stream: Stream | None) -> None:
-    _at_most(flag, 0, "flag")
+    at_most(flag, 0, "flag")
     thread.stream(stream).submit(thread, WriteValue(thread, dev_addr, value))
 
 
 @acl_rt.function("aclrtValueWait")
 def value_wait(thread: Thread, dev_addr: Address, value: U64, flag: U32, stream: Stream | None) -> None:
-    _at_most(flag, len(_VALUE_WAITS) - 1, "flag")
+    at_most(flag, len(_VALUE_WAITS) - 1, "flag")
     thread.stream(stream).submit(thread, AwaitValue(thread, dev_addr, lambda there: _VALUE_WAITS[flag](there, value)))

@@ -1,4 +1,4 @@
-"""Checks of arguments that the memory functions share."""
+"""Checks of arguments that many functions share."""
 
 from foothill.errors import AclError
 from foothill.runtime.thread import Thread

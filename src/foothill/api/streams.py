@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import Annotated
 
-from foothill.abi.ctype import I32, U32, U64, Address, Const, In, Out, PointerType, Size, array
+from foothill.abi.ctype import I32, U32, U64, Address, Out, array
 from foothill.abi.structs import Struct
 from foothill.api.headers import acl_rt, seconds
 from foothill.errors import AclError
@@ -96,51 +96,6 @@ def create_stream_with_config(thread: Thread, stream: Out[Stream], priority: U32
     created = Stream(thread.context, thread.site, flag & sum(StreamFlag), min(priority, _LEAST_PRIORITY))
     stream.set(created)
     thread.process.part(_StateListeners).tell(thread, created.handle, StreamState.CREATE_POST)
-
-
-@acl_rt.struct("aclrtStreamConfigHandle")
-class StreamConfig(Struct):
-    workptr: Address | None
-    workSize: Size
-    flag: Size
-    priority: U32
-
-
-@acl_rt.enum("aclrtStreamConfigAttr", "ACL_RT_STREAM_")
-class ConfigAttribute(IntEnum):
-    WORK_ADDR_PTR = 0
-    WORK_SIZE = 1
-    FLAG = 2
-    PRIORITY = 3
-
-
-@acl_rt.function("aclrtCreateStreamConfigHandle")
-def create_stream_config(thread: Thread) -> Annotated[int, PointerType("aclrtStreamConfigHandle*")]:
-    """The caller may read the struct, so it lives on the caller's heap."""
-    return thread.place(bytes(StreamConfig.layout.size))
-
-
-@acl_rt.function("aclrtDestroyStreamConfigHandle")
-def destroy_stream_config(thread: Thread, handle: Out[StreamConfig]) -> None:
-    handle.get()
-    thread.invoke(thread.process.services.free, handle.address)
-
-
-@acl_rt.function("aclrtSetStreamConfigOpt")
-def set_stream_config(
-    thread: Thread, handle: Out[StreamConfig], attr: ConfigAttribute, attr_value: Const[Address], value_size: Size
-) -> None:
-    _, ctype, offset = StreamConfig.layout.members[attr]
-    if value_size not in (4, ctype.size):
-        raise AclError(Status.INVALID_PARAM, f"`valueSize` is {value_size}, and the attribute has {ctype.size} bytes")
-    host = thread.process.host
-    host.write(handle.address + offset, host.read(attr_value, value_size).ljust(ctype.size, b"\0"))
-
-
-@acl_rt.function("aclrtCreateStreamV2")
-def create_stream_v2(thread: Thread, stream: Out[Stream], handle: In[StreamConfig]) -> None:
-    config = handle.get()
-    create_stream_with_config(thread, stream, config.priority, config.flag)
 
 
 @acl_rt.function("aclrtDestroyStream")
