@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import mmap
 import re
-from dataclasses import dataclass, field
+from collections import OrderedDict
+from collections.abc import Iterator
 from enum import IntEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from foothill import address_space
+from foothill.checks.clocks import Timeline
 from foothill.checks.extent import Extent
 from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
@@ -29,7 +31,7 @@ _PAGE = mmap.PAGESIZE
 _PROTECTIONS = (mmap.PROT_READ | mmap.PROT_WRITE, mmap.PROT_READ, 0)  # by level: free, being read, being written
 _AT_LEAST = [bytes(max(level, each) for each in range(256)) for level in range(3)]
 _STEP_BUDGET = 20_000  # harmless faults that are stepped over, before a page is let go at its first
-_Key = tuple[Stream, Extent, bool]  # the last is whether the stream writes
+_RUNS = re.compile(rb"\0+|\x01+|\x02+")
 
 
 class Verdict(IntEnum):
@@ -40,12 +42,73 @@ class Verdict(IntEnum):
     STEP = 2  # over one instruction with the page open; the bits above give its protection afterwards
 
 
-@dataclass(eq=False)
+class _Guard(NamedTuple):
+    access: Access
+    job: Job
+
+
 class _Watch:
     """The guards of one allocation, and the level of protection of each of its pages."""
 
-    levels: bytearray
-    guards: dict[_Key, tuple[Access, Job]] = field(default_factory=dict)
+    def __init__(self, allocation: Allocation) -> None:
+        self.allocation = allocation
+        self.levels = bytearray(-(-allocation.capacity // _PAGE))
+        self._guards: dict[Stream, OrderedDict[tuple[Extent, bool], _Guard]] = {}  # the oldest first
+
+    def __iter__(self) -> Iterator[_Guard]:
+        return (guard for guards in self._guards.values() for guard in guards.values())
+
+    def __bool__(self) -> bool:
+        return bool(self._guards)
+
+    def add(self, thread: Thread, stream: Stream, guard: _Guard) -> None:
+        """It replaces an earlier guard of the stream on the same bytes."""
+        guards, key = self._guards.setdefault(stream, OrderedDict()), (guard.access.extent, guard.access.writes)
+        guards[key] = guard
+        guards.move_to_end(key)
+        pages = self._pages(guard)
+        self._protect(thread, pages.start, self.levels[pages].translate(_AT_LEAST[1 + guard.access.writes]))
+
+    def over(self, host: Timeline) -> Iterator[_Guard]:
+        """Those that the host has waited for. Only within one job, a graph's, can they end out of order."""
+        for guards in self._guards.values():
+            last = None
+            for guard in guards.values():
+                if last not in (None, guard.job):
+                    break
+                moment = guard.job.task.passed(guard.access) or guard.job.finished
+                if moment and host.follows(moment):
+                    yield guard
+                else:
+                    last = guard.job
+
+    def drop(self, thread: Thread, dropped: list[_Guard]) -> None:
+        for stream, guards in list(self._guards.items()):
+            for guard in dropped:
+                if guards.get(key := (guard.access.extent, guard.access.writes)) is guard:
+                    del guards[key]
+            if not guards:
+                del self._guards[stream]
+        spans = list(map(self._pages, dropped))
+        first, end = min(span.start for span in spans), max(span.stop for span in spans)
+        levels = bytearray(end - first)
+        for guard in self:
+            pages = self._pages(guard)
+            part = slice(max(0, pages.start - first), max(0, pages.stop - first))
+            levels[part] = levels[part].translate(_AT_LEAST[1 + guard.access.writes])
+        self._protect(thread, first, levels)
+
+    def _pages(self, guard: _Guard) -> slice:
+        extent, base = guard.access.extent, self.allocation.address
+        return slice(max(0, extent.start - base) // _PAGE, min(len(self.levels), -((base - extent.end) // _PAGE)))
+
+    def _protect(self, thread: Thread, first: int, levels: bytearray) -> None:
+        pages = slice(first, first + len(levels))
+        if self.levels[pages] != levels:
+            self.levels[pages] = levels
+            for run in _RUNS.finditer(levels):
+                start, size = self.allocation.address + (first + run.start()) * _PAGE, len(run[0]) * _PAGE
+                thread.invoke(thread.process.services.protect, start, size, _PROTECTIONS[run[0][0]])
 
 
 class PinnedGuards:
@@ -66,9 +129,9 @@ class PinnedGuards:
         for access in [access for part in job.task.parts() if not part.signals for access in part.accesses]:
             allocation = access.allocation
             if allocation and allocation.address in address_space.PINNED and not allocation.freed_at:
-                watch = self._watches.setdefault(allocation, _Watch(bytearray(-(-allocation.capacity // _PAGE))))
-                watch.guards[stream, access.extent, access.writes] = access, job
-                self._protect(thread, allocation, _raised(watch.levels, allocation, [access]))
+                if allocation not in self._watches:
+                    self._watches[allocation] = _Watch(allocation)
+                self._watches[allocation].add(thread, stream, _Guard(access, job))
 
     def relax_if_stale(self, thread: Thread) -> None:
         """At the end of each call: a free, or another process's wait, may have ended a guard."""
@@ -77,11 +140,10 @@ class PinnedGuards:
 
     def relax(self, thread: Thread) -> None:
         """Lets go of what the host has waited for, or freed."""
-        self._relaxed_at = self._process.lane.timeline.now().time, self._frees
+        host = self._process.lane.timeline
+        self._relaxed_at = host.now().time, self._frees
         for allocation, watch in list(self._watches.items()):
-            over = [key for key, guard in watch.guards.items() if allocation.freed_at or self._is_over(*guard)]
-            if over:
-                self._drop(thread, allocation, over)
+            self._drop(thread, watch, list(watch if allocation.freed_at else watch.over(host)))
 
     def on_fault(self, thread: Thread, address: int, writes: bool) -> int:
         allocation = self._process.machine.memory.near(address)
@@ -89,14 +151,10 @@ class PinnedGuards:
             self._process.report(_device_access(thread, allocation, address, writes))
             return Verdict.CRASH
         self.relax(thread)
-        watch = self._watches.get(allocation) if allocation else None
-        if allocation and watch:
+        if allocation and (watch := self._watches.get(allocation)):
             byte = Extent(address, 1)
-            hits = [key for key in watch.guards if (writes or key[2]) and key[1].overlaps(byte)]
-            if hits:
-                self._judge(
-                    thread, Access(thread.site, byte, writes, allocation), {key: watch.guards[key] for key in hits}
-                )
+            if hits := [each for each in watch if (writes or each.access.writes) and each.access.extent.overlaps(byte)]:
+                self._judge(thread, Access(thread.site, byte, writes, allocation), watch, hits)
                 return Verdict.RETRY
             self._steps += 1
             page = (address - allocation.address) // _PAGE
@@ -106,46 +164,20 @@ class PinnedGuards:
         thread.invoke(self._process.services.protect, address // _PAGE * _PAGE, _PAGE, _PROTECTIONS[0])
         return Verdict.RETRY
 
-    def _judge(self, thread: Thread, touch: Access, hits: dict[_Key, tuple[Access, Job]]) -> None:
+    def _judge(self, thread: Thread, touch: Access, watch: _Watch, hits: list[_Guard]) -> None:
         """A task that is still held back may be waiting for this very touch, as for a host function's."""
-        assert touch.allocation
-        with self._process.machine.scheduler.turn([touch.allocation]):  # the earlier access takes effect first
-            for access, job in hits.values():
+        with self._process.machine.scheduler.turn([watch.allocation]):  # the earlier access takes effect first
+            for access, job in hits:
                 if job.task.passed(access) or job.finished:
                     self._process.report(host_race(touch, access))
             self._process.lane.order.note_touch(touch)
-            self._drop(thread, touch.allocation, list(hits))
+            self._drop(thread, watch, hits)
 
-    def _is_over(self, access: Access, job: Job) -> bool:
-        moment = job.task.passed(access) or job.finished
-        return moment is not None and self._process.lane.timeline.follows(moment)
-
-    def _drop(self, thread: Thread, allocation: Allocation, keys: list[_Key]) -> None:
-        if watch := self._watches.get(allocation):
-            for key in keys:
-                watch.guards.pop(key, None)
-            accesses = [access for access, _ in watch.guards.values()]
-            self._protect(thread, allocation, _raised(bytearray(len(watch.levels)), allocation, accesses))
-
-    def _protect(self, thread: Thread, allocation: Allocation, levels: bytearray) -> None:
-        watch = self._watches[allocation]
-        changed = (int.from_bytes(watch.levels) ^ int.from_bytes(levels)).to_bytes(len(levels))
-        watch.levels = levels
-        if not watch.guards:
-            del self._watches[allocation]
-        for span in re.finditer(rb"[^\0]+", changed):
-            for run in re.compile(rb"\0+|\x01+|\x02+").finditer(levels, *span.span()):
-                start, size = allocation.address + run.start() * _PAGE, len(run[0]) * _PAGE
-                thread.invoke(self._process.services.protect, start, size, _PROTECTIONS[run[0][0]])
-
-
-def _raised(levels: bytearray, allocation: Allocation, accesses: list[Access]) -> bytearray:
-    levels = levels.copy()
-    for access in accesses:
-        extent = access.extent.shifted(-allocation.address)
-        pages = slice(max(0, extent.start) // _PAGE, -(-extent.end // _PAGE))
-        levels[pages] = levels[pages].translate(_AT_LEAST[1 + access.writes])
-    return levels
+    def _drop(self, thread: Thread, watch: _Watch, guards: list[_Guard]) -> None:
+        if guards:
+            watch.drop(thread, guards)
+            if not watch and self._watches.get(watch.allocation) is watch:
+                del self._watches[watch.allocation]
 
 
 def _device_access(thread: Thread, allocation: Allocation | None, address: int, writes: bool) -> Finding:
