@@ -48,3 +48,7 @@ def conditional(acl, capture, kind, count, default=None):
 def replay(acl, graph):
     acl.do("aclmdlRIExecuteAsync", graph, None)
     acl.do("aclrtSynchronizeStream", None)
+
+
+def value_of(acl, cell):
+    return acl.download(cell, 1, "i8")[0]

@@ -4,11 +4,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from graphs import GLOBAL, IF, RELAXED, SWITCH, THREAD_LOCAL, WHILE, captured, conditional, replay, try_conditional
-
-
-def value_of(acl, cell):
-    return acl.download(cell, 1, "i8")[0]
+from graphs import (
+    GLOBAL,
+    IF,
+    RELAXED,
+    SWITCH,
+    THREAD_LOCAL,
+    WHILE,
+    captured,
+    conditional,
+    replay,
+    try_conditional,
+    value_of,
+)
 
 
 def sync_event(acl):
@@ -236,38 +244,31 @@ def test_refusals_of_external_events(acl):
         assert acl.aclrtRecordEvent(event, capture.stream) == 107000
 
 
-@pytest.fixture
-def grouped(acl, cell):
-    """A graph that adds 1, then 10 within a task group."""
+def test_what_a_body_refuses(acl, cell):
+    other, event, label = acl.stream(), sync_event(acl), acl.get("aclrtCreateLabel")
     with captured(acl) as capture:
-        acl.do("increment", cell, 1, capture.stream)
-        acl.do("aclmdlRICaptureTaskGrpBegin", capture.stream)
-        acl.do("increment", cell, 10, capture.stream)
-        capture.group = acl.get("aclmdlRICaptureTaskGrpEnd", capture.stream, ...)
-    return capture
+        _, (body,) = conditional(acl, capture, IF, 1)
+        with captured(acl, body) as inner:
+            assert acl.aclrtRecordEventWithFlag(event, inner.stream, 1) == 207000
+            assert acl.aclrtSetLabel(label, inner.stream) == 207000
+            acl.do("aclmdlRICaptureTaskGrpBegin", inner.stream)
+            acl.do("increment", cell, 1, inner.stream)
+            group = acl.get("aclmdlRICaptureTaskGrpEnd", inner.stream, ...)
+    assert acl.aclmdlRIUpdate(body) == acl.aclmdlRICaptureTaskUpdateBegin(other, group) == 207000
 
 
-def test_an_update_replaces_the_tasks_of_a_group(acl, no_findings, grouped, cell):
-    replay(acl, grouped.graph)
-    acl.do("aclmdlRICaptureTaskUpdateBegin", grouped.stream, grouped.group)
-    acl.do("increment", cell, 100, grouped.stream)
-    acl.do("aclmdlRICaptureTaskUpdateEnd", grouped.stream)
-    acl.do("aclrtSynchronizeStream", grouped.stream)
-    assert value_of(acl, cell) == 11
-    replay(acl, grouped.graph)
-    assert value_of(acl, cell) == 11 + 101
+def test_more_that_a_captured_stream_refuses(acl):
+    built, event = acl.get("aclmdlRIBuildBegin", 0), acl.get("aclrtCreateEventExWithFlag", 1 | 8)
+    with captured(acl) as capture:
+        acl.do("aclrtRecordEvent", event, capture.stream)
+        assert acl.status_of("aclrtEventElapsedTime", ..., event, event) == 107028
+        assert acl.aclmdlRIBindStream(built, capture.stream, 0) == 107027
 
 
-def test_an_update_must_match_its_group(acl, grouped, cell):
-    stream = grouped.stream
-    assert acl.aclmdlRICaptureTaskGrpBegin(stream) == 107029
-    acl.do("aclmdlRICaptureTaskUpdateBegin", stream, grouped.group)
-    assert (
-        acl.aclmdlRICaptureTaskUpdateBegin(acl.stream(), grouped.group)
-        == acl.aclmdlRICaptureTaskUpdateEnd(acl.stream())
-        == 107033
-    )
-    assert acl.aclrtMemsetAsync(cell, 8, 0, 8, stream) == 507009
-    assert acl.aclmdlRICaptureTaskUpdateEnd(stream) == 507000
-    replay(acl, grouped.graph)
-    assert value_of(acl, cell) == 11
+def test_a_graph_that_runs_on_is_not_destroyed(acl, cell):
+    with captured(acl) as capture:
+        acl.do("aclrtValueWait", cell, 1, 1, capture.stream)
+    acl.do("aclmdlRIExecuteAsync", capture.graph, None)
+    assert acl.aclmdlRIDestroy(capture.graph) == 107037
+    acl.write(cell, np.int64([1]))
+    acl.do("aclmdlRIDestroy", capture.graph)

@@ -46,6 +46,7 @@ class Capture:
         self.site = thread.site
         self.open: bool = True
         self.invalidated: bool = False
+        self._spoiled_by = Status.RT_STREAM_CAPTURE_INVALIDATED  # as the end of a task group gives it
         self._tasks: dict[Stream, list[Task]] = {}
         self._added: set[Stream] = set()  # streams that fork and join without events
         self._groups: dict[Stream, TaskGroup] = {}  # that are open
@@ -57,7 +58,8 @@ class Capture:
         if self.invalidated:
             raise AclError(Status.RT_STREAM_CAPTURE_INVALIDATED, "an earlier error spoiled the capture", rule=None)
         if group := self._groups.get(stream):
-            self.invalidated = not task.computes
+            if not task.computes:
+                self.invalidated, self._spoiled_by = True, Status.RT_TASK_TYPE_NOT_SUPPORT
             require_kernel(task)
             group.positions.append(len(self._tasks[stream]))
         self._tasks[stream].append(task)
@@ -71,7 +73,10 @@ class Capture:
     def end_group(self, stream: Stream) -> TaskGroup:
         if stream not in self._groups:
             raise self.refusal(Status.STREAM_TASK_GROUP_STATUS, "no task group is open", "begin one first")
-        return self._groups.pop(stream)
+        group = self._groups.pop(stream)
+        if self.invalidated:
+            raise AclError(self._spoiled_by, "an earlier error spoiled the task group", rule=None)
+        return group
 
     def add_stream(self, thread: Thread, stream: Stream) -> None:
         """Captures another stream too. It starts with the graph, and is joined at the end."""
