@@ -25,12 +25,17 @@ class Access:
     writes: bool
     allocation: Allocation | None  # what was at that address when the task was made
     operand: str = ""  # the parameter that names the bytes, if the call has several
+    kernel: str = ""  # its name, if the site is that of its launch
+
+    @property
+    def actor(self) -> str:
+        return f"kernel {self.kernel}" if self.kernel else self.site.callee or "the kernel"
 
     @property
     def action(self) -> str:
         """The access in words: "aclnnAdd reads `self`"."""
         words = (
-            self.site.callee or "the kernel",
+            self.actor,
             "writes" if self.writes else "reads",
             self.operand and f"`{self.operand}`",
         )

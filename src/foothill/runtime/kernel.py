@@ -170,7 +170,8 @@ class KernelLaunch(Launch):
         for writes, ranges in (False, outcome.read), (True, outcome.written):
             for start, end in ranges:
                 if start not in copy:
-                    lane.observe(declare(process, self.site, Extent(start, end - start), writes=writes))
+                    access = declare(process, self.site, Extent(start, end - start), writes=writes)
+                    lane.observe(replace(access, kernel=self.function.kernel.name))
         for finding in findings:
             process.report(finding)
         if outcome.failure:

@@ -82,7 +82,7 @@ class Order:
         else:
             help = "order the streams: aclrtRecordEvent after the first access, aclrtStreamWaitEvent before the second"
         title = (
-            f"{mine.action} {'while' if mine.operand else 'bytes that'} {_actor(theirs)} may still be {_doing(theirs)}"
+            f"{mine.action} {'while' if mine.operand else 'bytes that'} {theirs.actor} may still be {_doing(theirs)}"
         )
         launches = _launches(second.note) + _launches(first.note)
         return Finding(
@@ -91,6 +91,7 @@ class Order:
             _label(mine),
             (_label(theirs),),
             tuple(dict.fromkeys(launches)),
+            scope=mine.actor if mine.kernel else "",
             help=help,
         )
 
@@ -100,7 +101,7 @@ def host_race(touch: Access, access: Access) -> Finding:
     verb = "writes" if touch.writes else "reads"
     return Finding(
         rules.HOST_RACE,
-        f"the host {verb} pinned memory that {_actor(access)} may still be {_doing(access)}",
+        f"the host {verb} pinned memory that {access.actor} may still be {_doing(access)}",
         Label.at(touch.site, f"{verb} byte {touch.extent.start - touch.allocation.address}"),
         (_label(access),),
     )
@@ -109,16 +110,12 @@ def host_race(touch: Access, access: Access) -> Finding:
 def _freed_early(site: Site, note: _Note) -> Finding:
     return Finding(
         rules.USE_AFTER_FREE,
-        f"{site.callee} releases memory that {_actor(note.access)} may still be {_doing(note.access)}",
+        f"{site.callee} releases memory that {note.access.actor} may still be {_doing(note.access)}",
         Label.at(site, "released here"),
         (_label(note.access),),
         _launches(note),
         help="synchronize that work's stream first; a free does not wait for it",
     )
-
-
-def _actor(access: Access) -> str:
-    return access.site.callee or "a kernel"
 
 
 def _doing(access: Access) -> str:
