@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import c_function
+from support import ROOT, c_function
 
 NO_BLOCK, BLOCK = 0, 1
 
@@ -66,3 +66,8 @@ def test_subscription_refusals(acl, helper):
     acl.do("aclrtSubscribeReport", thread, stream)
     assert acl.aclrtSubscribeReport(threading.get_ident(), stream) == acl.aclrtUnSubscribeReport(thread, None) == 107011
     acl.do("aclrtUnSubscribeReport", thread, stream)
+
+
+def test_threads_that_share_a_pinned_page(run):
+    done = run(ROOT / "tests/host/threads.cpp")
+    assert (done.stdout, done.stderr) == ("0 wrong\n", "")

@@ -22,7 +22,9 @@ class _Call:
 
     def __call__(self, thread: Thread) -> None:
         thread.follow(self.after)  # the function may read what the stream has downloaded
+        thread.callbacks += 1
         thread.invoke(self.function, self.argument)
+        thread.callbacks -= 1
         self.done = True
 
 

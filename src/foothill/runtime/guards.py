@@ -166,9 +166,10 @@ class PinnedGuards:
 
     def _judge(self, thread: Thread, touch: Access, watch: _Watch, hits: list[_Guard]) -> None:
         """A task that is still held back may be waiting for this very touch, as for a host function's."""
-        with self._process.machine.scheduler.turn([watch.allocation]):  # the earlier access takes effect first
+        # The earlier access takes effect first. A callback cannot wait for that, since it may hold the stream.
+        with self._process.machine.scheduler.turn([] if thread.callbacks else [watch.allocation]):
             for access, job in hits:
-                if job.task.passed(access) or job.finished:
+                if (job.task.passed(access) or job.finished) and not self._process.gone:
                     self._process.report(host_race(touch, access))
             self._process.lane.order.note_touch(touch)
             self._drop(thread, watch, hits)

@@ -32,6 +32,7 @@ class Thread(Extensible):
         self.process = process
         self.id = id  # the system's
         self.last_task_id = 0
+        self.callbacks = 0  # of streams, that it is running
         self._invoker = invoker
         self.site = Site()
         self.capture_mode = Mode.GLOBAL
