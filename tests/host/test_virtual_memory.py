@@ -250,3 +250,13 @@ def test_a_graph_meets_the_mapping_of_its_launch(acl, no_findings):
     acl.do("aclmdlRIExecuteAsync", graph, stream)
     acl.do("aclrtSynchronizeStream", stream)
     assert acl.download(address, 4).tolist() == [9] * 4
+
+
+def test_racing_tasks_on_two_mappings_take_effect_in_the_order_of_submission(acl):
+    handle, views, stream = physical(acl, PAGE), [reserve(acl), reserve(acl)], acl.stream()
+    for view in views:
+        acl.do("aclrtMapMem", view, PAGE, 0, handle, 0)
+    acl.write(views[0], np.int64([0]))
+    for _ in range(30):
+        acl.do("increment", views[0], 1, stream)
+    assert acl.download(views[1], 1, "i8") == 30

@@ -12,15 +12,23 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Protocol
 
 # A task gives up its turn-taking after so long, since the earlier one may be polling for its result.
 _PATIENCE_SECONDS = 2.0
 _MAX_BUSY_STREAMS = 1 << 15
 
 
+class Stored(Protocol):
+    """An allocation. Mappings and imports of one storage stand in one line."""
+
+    @property
+    def storage(self) -> Hashable: ...
+
+
 @dataclass(eq=False)
 class Ticket:
-    """A task's place in the line for each allocation that it uses."""
+    """A task's place in the line for each storage that it uses."""
 
     order: int
     claims: Collection[Hashable]
@@ -120,10 +128,10 @@ class Scheduler:
         self._working += waiter.working
         waiter.gate.release()
 
-    def claim(self, allocations: Collection[Hashable]) -> Ticket:
-        ticket = Ticket(next(self._order), allocations)
-        for allocation in allocations:
-            self._lines.setdefault(allocation, OrderedDict())[ticket] = None
+    def claim(self, allocations: Collection[Stored]) -> Ticket:
+        ticket = Ticket(next(self._order), {allocation.storage for allocation in allocations})
+        for storage in ticket.claims:
+            self._lines.setdefault(storage, OrderedDict())[ticket] = None
         return ticket
 
     def await_turn(self, ticket: Ticket) -> None:
@@ -135,13 +143,13 @@ class Scheduler:
         self._held.remove(ticket)
 
     def release(self, ticket: Ticket) -> None:
-        for allocation in ticket.claims:
-            del self._lines[allocation][ticket]
-            if not self._lines[allocation]:
-                del self._lines[allocation]
+        for storage in ticket.claims:
+            del self._lines[storage][ticket]
+            if not self._lines[storage]:
+                del self._lines[storage]
 
     @contextmanager
-    def turn(self, allocations: Collection[Hashable]) -> Iterator[None]:
+    def turn(self, allocations: Collection[Stored]) -> Iterator[None]:
         """Lets a host thread use allocations after the tasks that were submitted before."""
         ticket = self.claim(allocations)
         with self.working():
