@@ -86,7 +86,7 @@ def load(tmp_path, data):
         ('rule = "no-op"\npath = "add.asc"', False),
         ('path = "src/add.asc"', True),
         ('path = "./src/"', True),
-        ('path = "/work/*.asc"', True),
+        ('path = "/repo/*.asc"', True),
         ('path = "dd.asc"', False),
         ('path = "/src"', False),
         ('kernel = "Add"', True),
@@ -96,7 +96,7 @@ def load(tmp_path, data):
     ],
 )
 def test_matching(tmp_path, criteria, matches):
-    place = Label(Location("/work/build/../src/add.asc", 3))
+    place = Label(Location("/repo/build/../src/add.asc", 3))
     finding = Finding(rules.PIPE_RACE, "title", place, scope="kernel Add<float, 2>, cube core 0 and 3 more")
     entries = load(tmp_path, f"version = 1\n[[suppress]]\n{criteria}".encode())
     assert bool(suppressions.judge(finding, entries)) == matches
