@@ -6,6 +6,7 @@ from typing import Annotated
 from foothill.abi.ctype import F32, I32, U32, U64, Char, Out, array
 from foothill.abi.structs import Struct
 from foothill.api.headers import acl_rt, seconds
+from foothill.api.refusals import switch
 from foothill.errors import AclError
 from foothill.runtime.event import DEFAULT_FLAGS, Event, EventFlag
 from foothill.runtime.exports import Exports
@@ -60,12 +61,6 @@ def _create(thread: Thread, value: int, *, extended: bool) -> Event:
     if not 0 < value <= sum(EventFlag) or value & refused or (alone and value.bit_count() > 1):
         raise AclError(Status.RT_PARAM_INVALID, f"`flag` is {value:#x}, which is no set of flags that this call takes")
     return Event(thread, EventFlag(value), extended=extended)
-
-
-def _external(flag: int) -> bool:
-    if flag > 1:
-        raise AclError(Status.RT_PARAM_INVALID, f"`flag` is {flag}, but must be 0 or 1")
-    return bool(flag)
 
 
 @acl_rt.function("aclrtCreateEvent")
@@ -138,13 +133,13 @@ def event_get_timestamp(thread: Thread, event: Event, timestamp: Out[U64]) -> No
 
 @acl_rt.function("aclrtRecordEventWithFlag")
 def record_event_with_flag(thread: Thread, event: Event, stream: Stream | None, flag: U32) -> None:
-    event.record(thread, thread.stream(stream), external=_external(flag))
+    event.record(thread, thread.stream(stream), external=switch(flag, "flag"))
 
 
 @acl_rt.function("aclrtStreamWaitEventWithFlag")
 def stream_wait_event_with_flag(thread: Thread, stream: Stream | None, event: Event, timeout: U32, flag: U32) -> None:
     """`timeout` is in seconds, and 0 means none."""
-    if _external(flag) and timeout:
+    if switch(flag, "flag") and timeout:
         raise AclError(Status.RT_PARAM_INVALID, "an external wait takes no time-out")
     event.make_wait(thread, thread.stream(stream), timeout or None, external=bool(flag))
 

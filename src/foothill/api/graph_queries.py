@@ -10,6 +10,7 @@ from foothill.abi.ctype import U32, Address, Char, Out, Ref
 from foothill.api.callbacks import CallbackFunction
 from foothill.api.graphs import own
 from foothill.api.headers import acl_base_rt, acl_rt
+from foothill.api.refusals import switch
 from foothill.errors import AclError
 from foothill.findings.site import locate
 from foothill.runtime import event, signals
@@ -213,13 +214,12 @@ def _dump(graph: Graph, *, verbose: bool) -> list[dict[str, object]]:
 
 @acl_rt.function("aclmdlRIDebugJsonPrint")
 def debug_json_print(thread: Thread, model_ri: Graph, path: str, flags: U32) -> None:
-    if flags > 1:
-        raise AclError(Status.RT_PARAM_INVALID, f"`flags` is {flags}, but must be 0 or 1")
+    verbose = switch(flags, "flags")
     target = Path(f"/proc/{thread.process.pid}/cwd", path)
     try:
         if target.exists() and not target.is_file():
             raise AclError(Status.RT_PARAM_INVALID, f"{path} is not a regular file")
-        target.write_text(json.dumps(_dump(model_ri, verbose=bool(flags)), indent=1) + "\n")
+        target.write_text(json.dumps(_dump(model_ri, verbose=verbose), indent=1) + "\n")
     except OSError as error:
         raise AclError(Status.RT_PARAM_INVALID, f"cannot write {path}: {error.strerror}") from None
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from foothill.abi.ctype import Address, Out, PointerType, Size
 from foothill.api import binaries  # noqa: F401  (it declares the handles)
 from foothill.api.headers import acl_rt
+from foothill.api.refusals import positive
 from foothill.errors import AclError
 from foothill.findings import rules
 from foothill.runtime.argument_list import MAX_PARAMETERS, ArgumentList, Parameter, buffer_bytes, parameter_limit
@@ -55,12 +56,6 @@ def _parameter(thread: Thread, args_handle: int, param_handle: int) -> Parameter
     return parameters[slot - 1]
 
 
-def positive(value: int, name: str) -> int:
-    if value == 0:
-        raise AclError(Status.INVALID_PARAM, f"`{name}` is 0")
-    return value
-
-
 @acl_rt.function("aclrtKernelArgsInit")
 def init(thread: Thread, func_handle: Function, args_handle: Out[ArgsHandle]) -> None:
     """Empties and returns the thread's only handle."""
@@ -84,7 +79,7 @@ def get_buffer_size(thread: Thread, func_handle: Function, user_args_size: Size,
 def init_in_user_memory(
     thread: Thread, func_handle: Function, args_handle: ArgsHandle, user_host_mem: Address, actual_args_size: Size
 ) -> None:
-    capacity = positive(actual_args_size, "actualArgsSize")
+    capacity = positive(actual_args_size, "actualArgsSize", Status.INVALID_PARAM)
     arguments = ArgumentList(thread, func_handle, user_host_mem, capacity, parameter_limit(func_handle))
     thread.process.part(_Lists).by_handle[args_handle] = arguments
 
@@ -94,7 +89,7 @@ def append(
     thread: Thread, args_handle: ArgsHandle, param: Address, param_size: Size, param_handle: Out[ParamHandle]
 ) -> None:
     arguments = list_of(thread, args_handle)
-    arguments.append(param, positive(param_size, "paramSize"))
+    arguments.append(param, positive(param_size, "paramSize", Status.INVALID_PARAM))
     param_handle.set(args_handle + _SLOT_BYTES * len(arguments.parameters))
 
 
@@ -110,7 +105,9 @@ def get_placeholder_buffer(
     thread: Thread, args_handle: ArgsHandle, param_handle: ParamHandle, data_size: Size, buffer_addr: Out[Address]
 ) -> None:
     placeholder = _parameter(thread, args_handle, param_handle)
-    buffer_addr.set(list_of(thread, args_handle).reserve_data(placeholder, positive(data_size, "dataSize")))
+    buffer_addr.set(
+        list_of(thread, args_handle).reserve_data(placeholder, positive(data_size, "dataSize", Status.INVALID_PARAM))
+    )
 
 
 @acl_rt.function("aclrtKernelArgsParaUpdate")
@@ -118,7 +115,7 @@ def update(
     thread: Thread, args_handle: ArgsHandle, param_handle: ParamHandle, param: Address, param_size: Size
 ) -> None:
     parameter = _parameter(thread, args_handle, param_handle)
-    list_of(thread, args_handle).update(parameter, param, positive(param_size, "paramSize"))
+    list_of(thread, args_handle).update(parameter, param, positive(param_size, "paramSize", Status.INVALID_PARAM))
 
 
 @acl_rt.function("aclrtKernelArgsFinalize")

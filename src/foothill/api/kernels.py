@@ -9,8 +9,9 @@ from foothill.abi.ctype import U8, U16, U32, U64, Address, Const, Out, Size, arr
 from foothill.abi.header import Header
 from foothill.abi.structs import Struct
 from foothill.api.headers import ACL_LIBRARIES, acl_rt
-from foothill.api.kernel_arguments import ArgsHandle, list_of, positive
+from foothill.api.kernel_arguments import ArgsHandle, list_of
 from foothill.api.kernel_queries import given, on_cores
+from foothill.api.refusals import positive
 from foothill.errors import AclError
 from foothill.findings.site import Site
 from foothill.runtime.binary import Function
@@ -119,7 +120,6 @@ def configured(task: Launch, cfg: Out[LaunchConfig] | None) -> Launch:
         task.timeout_microseconds = seconds.timeout * 10**6
     if microseconds:
         task.timeout_microseconds = microseconds.timeoutUs.timeoutHigh << 32 | microseconds.timeoutUs.timeoutLow
-    task.attributes = {id: AttributeValue.layout.store(value) for id, value in values.items()}
     return task
 
 
@@ -128,8 +128,7 @@ def placeholders_at(first: Out[AnyPlaceholder] | None, count: int, name: str) ->
 
 
 def nonempty(arguments: Arguments) -> Arguments:
-    if arguments.size == 0:
-        raise AclError(Status.RT_PARAM_INVALID, "`argsSize` is 0")
+    positive(arguments.size, "argsSize")
     return arguments
 
 
@@ -198,7 +197,7 @@ def launch_with_config(
     args_handle: ArgsHandle,
     reserve: Address | None,
 ) -> None:
-    positive(num_blocks, "numBlocks")
+    positive(num_blocks, "numBlocks", Status.INVALID_PARAM)
     if reserve:
         raise AclError(Status.INVALID_PARAM, "`reserve` must be NULL")
     submit(thread, func_handle, num_blocks, list_of(thread, args_handle).snapshot(thread), stream, cfg)
@@ -231,7 +230,7 @@ def launch_with_array(
     args: Out[Address | None] | None,
 ) -> None:
     """`func` is a function handle or a kernel's symbol, and `args` has the address of each argument."""
-    positive(num_blocks, "numBlocks")
+    positive(num_blocks, "numBlocks", Status.INVALID_PARAM)
     if func in address_space.HANDLES:
         function = on_cores(thread.find(func, Function, "func"), Status.RT_FEATURE_NOT_SUPPORT)
     else:

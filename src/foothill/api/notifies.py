@@ -9,7 +9,7 @@ from typing import Annotated
 from foothill.abi.ctype import I32, U8, U32, U64, Address, Char, Out, Size, array
 from foothill.abi.structs import Struct
 from foothill.api.headers import acl_base_rt, acl_rt
-from foothill.api.refusals import at_most
+from foothill.api.refusals import at_most, positive
 from foothill.errors import AclError
 from foothill.runtime.exports import Exports
 from foothill.runtime.resource import Resource
@@ -82,8 +82,7 @@ def wait_and_reset_notify(thread: Thread, notify: Notify, stream: Stream | None,
 
 @acl_rt.function("aclrtNotifyBatchReset")
 def notify_batch_reset(thread: Thread, notifies: Out[Notify], num: Size) -> None:
-    if num == 0:
-        raise AclError(Status.RT_PARAM_INVALID, "`num` is 0")
+    positive(num, "num")
     for notify in notifies.take(num):
         notify.signal.clear()
 

@@ -3,6 +3,7 @@
 from foothill import system
 from foothill.abi.ctype import U32, Address, Out, Size
 from foothill.api.headers import acl_rt
+from foothill.api.refusals import switch
 from foothill.checks.extent import Extent
 from foothill.errors import AclError, unsupported
 from foothill.findings.finding import Finding
@@ -40,9 +41,7 @@ def _uncaptured(thread: Thread, stream: Stream | None) -> Stream:
 
 @acl_rt.function("aclrtSetStreamOverflowSwitch")
 def set_stream_overflow_switch(thread: Thread, stream: Stream | None, flag: U32) -> None:
-    if flag > 1:
-        raise AclError(Status.RT_PARAM_INVALID, f"`flag` is {flag}, but must be 0 or 1")
-    _uncaptured(thread, stream).lane.checks_overflow = bool(flag)
+    _uncaptured(thread, stream).lane.checks_overflow = switch(flag, "flag")
 
 
 @acl_rt.function("aclrtGetStreamOverflowSwitch")

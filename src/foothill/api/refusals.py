@@ -5,9 +5,10 @@ from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 
-def positive(value: int, name: str, status: Status = Status.RT_PARAM_INVALID) -> None:
+def positive(value: int, name: str, status: Status = Status.RT_PARAM_INVALID) -> int:
     if value == 0:
         raise AclError(status, f"`{name}` is 0")
+    return value
 
 
 def reserved(value: int | None, name: str, status: Status = Status.RT_PARAM_INVALID) -> None:
@@ -18,6 +19,12 @@ def reserved(value: int | None, name: str, status: Status = Status.RT_PARAM_INVA
 def at_most(value: int, limit: int, name: str, status: Status = Status.RT_PARAM_INVALID) -> None:
     if value > limit:
         raise AclError(status, f"`{name}` is {value}, but may be at most {limit}")
+
+
+def switch(value: int, name: str) -> bool:
+    if value > 1:
+        raise AclError(Status.RT_PARAM_INVALID, f"`{name}` is {value}, but must be 0 or 1")
+    return bool(value)
 
 
 def absent_on(thread: Thread, *families: str) -> None:

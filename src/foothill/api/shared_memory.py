@@ -223,6 +223,6 @@ def map_to_peer(thread: Thread, dev_ptr: Address, size: Size, dst_dev_id: I32, f
     positive(size, "size")
     home = thread.process.memory.holding(dev_ptr, size, "devPtr", Kind.DEVICE, Kind.MAPPED).device
     peer = thread.process.devices.device(dst_dev_id)
-    if not {(home, peer), (peer, home)} & thread.process.part(PeerAccess).enabled:
+    if not thread.process.part(PeerAccess).links(home, peer):
         message = f"device {dst_dev_id} has no peer access to the device of `devPtr`"
         raise AclError(Status.RT_PARAM_INVALID, message, help="call aclrtDeviceEnablePeerAccess first")

@@ -6,6 +6,7 @@ from typing import Annotated
 from foothill.abi.ctype import I32, U32, U64, Address, Out, array
 from foothill.abi.structs import Struct
 from foothill.api.headers import acl_rt, seconds
+from foothill.api.refusals import switch
 from foothill.errors import AclError
 from foothill.runtime.process import Process
 from foothill.runtime.stream import MAX_STREAMS, Stream, StreamFlag
@@ -156,11 +157,10 @@ def get_thread_last_task_id(thread: Thread, task_id: Out[U32]) -> None:
 @acl_rt.function("aclrtSetStreamFailureMode")
 def set_stream_failure_mode(thread: Thread, stream: Stream | None, mode: U64) -> None:
     stream = thread.stream(stream)
-    if mode > 1:
-        raise AclError(Status.RT_PARAM_INVALID, f"`mode` is {mode}, but must be 0 or 1")
-    if stream.stops_on_failure and not mode:
+    stops = switch(mode, "mode")
+    if stream.stops_on_failure and not stops:
         raise AclError(Status.RT_FEATURE_NOT_SUPPORT, "a stream that stops on failure cannot be switched back")
-    stream.stops_on_failure = bool(mode)
+    stream.stops_on_failure = stops
 
 
 @acl_rt.enum("aclrtStreamAttr", "ACL_STREAM_ATTR_", invalid=Status.RT_PARAM_INVALID)
@@ -192,11 +192,11 @@ def set_stream_attribute(
         case StreamAttribute.FAILURE_MODE:
             set_stream_failure_mode(thread, stream, given.failureMode)
         case StreamAttribute.FLOAT_OVERFLOW_CHECK:
-            stream.lane.checks_overflow = _switch(given.overflowSwitch)
+            stream.lane.checks_overflow = switch(given.overflowSwitch, "overflowSwitch")
         case StreamAttribute.USER_CUSTOM_TAG:
             stream.tag = given.userCustomTag
         case StreamAttribute.CACHE_OP_INFO:
-            stream.caches_op_info = _switch(given.cacheOpInfoSwitch)
+            stream.caches_op_info = switch(given.cacheOpInfoSwitch, "cacheOpInfoSwitch")
         case StreamAttribute.PRIORITY:
             stream.priority = min(given.streamPriority, _LEAST_PRIORITY)
 
@@ -208,12 +208,6 @@ def get_stream_attribute(
     stream = thread.stream(stream)
     values = stream.stops_on_failure, stream.lane.checks_overflow, stream.tag, stream.caches_op_info, stream.priority
     value.set(StreamAttributeValue(failureMode=values[stm_attr_type - 1]))
-
-
-def _switch(flag: int) -> bool:
-    if flag > 1:
-        raise AclError(Status.RT_PARAM_INVALID, f"the switch is {flag}, but must be 0 or 1")
-    return bool(flag)
 
 
 def _unbound(thread: Thread, stream: Stream | None) -> Stream:

@@ -25,8 +25,6 @@ class Outcome:
     read: list[tuple[int, int]] = field(default_factory=list)  # ranges of global memory
     written: list[tuple[int, int]] = field(default_factory=list)
     polled: list[tuple[int, int]] = field(default_factory=list)
-    cube_fault: bool = False
-    vector_fault: bool = False
     stopped: list[tuple[int, int, int]] = field(default_factory=list)  # is it a cube core, its number, its pc
     failure: str = ""  # why the worker could not run the kernel to an end
 
@@ -63,8 +61,6 @@ class Worker:
             fold(summary["problems"]),
             report.output,
             *ranges,
-            summary["cube_fault"],
-            summary["vector_fault"],
             summary["stopped"],
         )
 

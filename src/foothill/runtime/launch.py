@@ -128,7 +128,6 @@ class Launch(Task):
         self.block_count = block_count
         self.arguments = arguments
         self.timeout_microseconds = process.part(DefaultTimeout).microseconds
-        self.attributes: dict[int, bytes] = {}  # as the program gave them, by id
         self._timed_out = False
         if not any(map(self.judge, accesses)):  # what it may touch decides its turn
             near = map(process.machine.memory.near, self.pointers())

@@ -120,11 +120,15 @@ class PeerAccess:
         self._process = process
         process.memory.on_reset.append(self._reset)
 
+    def links(self, one: Device | None, other: Device) -> bool:
+        """Whether either device was opened to the other."""
+        return (one, other) in self.enabled or (other, one) in self.enabled
+
     def check_copy(self, site: Site, *addresses: int) -> None:
         """Only a warning, since the answer is the driver's, which is closed."""
         ends = [self._process.machine.memory.near(address) for address in addresses]
         pair = tuple(each.device for each in ends if each and each.device and each.kind is Kind.DEVICE)
-        if len(set(pair)) == 2 and not {pair, pair[::-1]} & self.enabled:
+        if len(set(pair)) == 2 and not self.links(*pair):
             title = f"{site.callee} copies between two devices that have no peer access"
             origins = tuple(Label.at(each.allocated_at, "allocated here") for each in ends if each)
             self._process.report(Finding(rules.NO_PEER_ACCESS, title, Label.at(site), origins))

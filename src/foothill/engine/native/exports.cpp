@@ -43,17 +43,14 @@ void assign(std::vector<Core*>& crew, Launch& launch, const char* path, const ch
 
 std::string summary_of(const std::vector<Core*>& crew) {
   std::string problems, stopped;
-  bool faulted[2] = {}, crashed = false;
+  bool crashed = false;
   for (const Core* core : crew) {
     core->problems.write(problems, core->assignment().image->base(), core->on_cube());
-    faulted[core->on_cube()] |= core->faulted;
     crashed |= core->crashed;
     if (core->faulted) stopped += (stopped.empty() ? "" : ",") + core->describe_stop();
   }
   if (!problems.empty()) problems.pop_back();
-  return "{\"problems\":[" + problems + "],\"stopped\":[" + stopped +
-         "],\"vector_fault\":" + std::to_string(faulted[0]) + ",\"cube_fault\":" + std::to_string(faulted[1]) +
-         ",\"crashed\":" + std::to_string(crashed) + '}';
+  return "{\"problems\":[" + problems + "],\"stopped\":[" + stopped + "],\"crashed\":" + std::to_string(crashed) + '}';
 }
 
 std::string output_of(const std::vector<Core*>& crew) {
