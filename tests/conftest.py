@@ -1,5 +1,6 @@
 import functools
 import os
+from itertools import zip_longest
 
 import numpy as np
 import pytest
@@ -53,11 +54,22 @@ def acl(client):
 
 
 @pytest.fixture
-def no_findings(card, acl):
+def findings(card, acl):
+    """A function that gives the findings since its last call. A repeat has the words of the first at its line."""
+    seen = read_journal(card.journal)
+
+    def new():
+        before, seen[:] = list(seen), read_journal(card.journal)
+        return [finding for finding, old in zip_longest(seen, before) if finding != old]
+
+    return new
+
+
+@pytest.fixture
+def no_findings(findings):
     """For tests whose programs are right, so that any finding would be a false one."""
-    before = read_journal(card.journal)
     yield
-    assert [finding.title for finding in read_journal(card.journal) if finding not in before] == []
+    assert [finding.title for finding in findings()] == []
 
 
 @pytest.fixture

@@ -36,13 +36,14 @@ def _enum(members: type[IntEnum]) -> str:
 
 
 def _hardware() -> str:
+    types = _list(f"k{name.removesuffix('b_t').removesuffix('_t').title()}" for name in hardware.TYPES)
     return f"""#include <cstdint>
 
 namespace foothill::abi {{
 
 {_enum(Memory)}
 {_enum(Pipe)}
-enum class Type : uint8_t {{}};  // from 1: {_list(hardware.TYPES)}
+enum class Type : uint8_t {{ kOther, {types} }};
 
 }}  // namespace foothill::abi
 """
@@ -60,7 +61,8 @@ def _positions() -> str:
         f"template <> inline constexpr abi::Type type_of<{name}> = abi::Type({value});"
         for value, name in enumerate(hardware.TYPES, 1)
     )
-    return f"""#include "foothill/builtins.h"
+    return f"""#include "basic_api/kernel_type.h"
+#include "foothill/builtins.h"
 
 namespace AscendC {{
 
@@ -73,6 +75,7 @@ enum class HardEvent : uint8_t {{ {_list(hardware.HARD_EVENTS)} }};
 
 namespace foothill {{
 
+using AscendC::int4b_t;
 using AscendC::TPosition;
 
 template <class T> inline constexpr abi::Type type_of = abi::Type(0);

@@ -33,7 +33,7 @@ class Pipe(IntEnum):
 # Each value is the C++ type's place in the enum that kernels pass; 0 stands for any other type.
 TYPES = (
     *("int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t"),
-    *("half", "bfloat16_t", "float", "double"),
+    *("half", "bfloat16_t", "float", "double", "int4b_t", "bool"),
 )
 
 ALIGNMENT_BYTES = {Memory.GM: 1, Memory.UB: 32, Memory.L1: 32, Memory.L0A: 512, Memory.L0B: 512} | {

@@ -82,7 +82,13 @@ def _pairs(data: bytes) -> list[tuple[int, int]]:
 class WorkerPool:
     def __init__(self, chip: Chip, library: Path, memory_fd: int, scratch: Path) -> None:
         sizes = [str(chip.local_kib.get(memory.name, 0) * 1024) for memory in Memory if memory is not Memory.MAX]
-        self._command = [*system.python_command("foothill.engine.worker"), str(library), str(memory_fd), *sizes]
+        self._command = [
+            *system.python_command("foothill.engine.worker"),
+            str(library),
+            str(memory_fd),
+            *sizes,
+            str(chip.arch),
+        ]
         self._memory_fd = memory_fd
         self._scratch = scratch
         self._layout = Layout()

@@ -52,7 +52,7 @@ class _Bytes(ctypes.Structure):
 
 
 def main() -> None:
-    library, memory_fd, *local_bytes = sys.argv[1:]
+    library, memory_fd, *figures = sys.argv[1:]
     jobs, reports = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -64,7 +64,7 @@ def main() -> None:
     engine.foothill_set_allocation.argtypes = [word] * 5
     engine.foothill_launch.argtypes = [ctypes.c_char_p] * 4 + [word] * 7
     engine.foothill_launch.restype = ctypes.POINTER(_Bytes * len(Report._fields))
-    chip = (word * len(local_bytes))(*map(int, local_bytes))
+    chip = (word * len(figures))(*map(int, figures))
     engine.foothill_configure(chip, address_space.MEMORY.start, address_space.WRITTEN_BITS.start)
     threads = min(_MAX_THREADS, len(os.sched_getaffinity(0)))
 

@@ -2,9 +2,11 @@
 
 import os
 import platform
+import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -16,11 +18,11 @@ from foothill.sdk import contents, tree
 from foothill.sdk.contents import SOURCES
 from foothill.toolchain import gnu
 
-Command = Sequence[str | Path]
+Step = Callable[[], object]
 
 FLAGS = ("-std=gnu++17", "-O2", "-fPIC", "-fvisibility=hidden", "-pthread")
 _ENGINE_FLAGS = ("-O3", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-trapping-math")
-_ENGINE_INPUTS = (f"{SOURCES}/engine/", "include/foothill/abi.h", "include/foothill/hardware.h")
+_INCLUDES = ("include", f"{SOURCES}/client", contents.RT_INCLUDES)
 _CLIENT = "foothill_client"
 _BASE_LIBRARIES = ("acl_rt", "nnopbase")  # a program finds these through the libraries above them too
 # Build scripts link these by habit. One that no header names is empty, so a call into it fails at the link, by name.
@@ -34,20 +36,17 @@ def ensure(compiler: str, toolchain: str) -> Path:
     files = contents.files(compiler)
     recipe = Path(__file__).read_bytes()
     root = cache.directory("sdk") / cache.digest(toolchain, recipe, *files, *files.values())
-    sources = [text for name, text in files.items() if name.startswith(_ENGINE_INPUTS)]
-    engine = cache.directory("engines") / cache.digest(toolchain, *FLAGS, *_ENGINE_FLAGS, *sources)
     try:
         with cache.locked(root):
             if not root.exists():
                 with cache.published(root) as staging:
-                    _build(staging, compiler, files, engine)
+                    _build(staging, files, _Plan(staging, compiler, toolchain))
     except (gnu.CompileError, OSError) as error:
         raise UsageError(f"cannot build the SDK in {root.parent}; try `foothill doctor`.\n{error}") from None
     return root
 
 
-def _build(root: Path, compiler: str, files: dict[str, str], engine: Path) -> None:
-    """The engine takes most of the time, so it is kept at `engine` for other trees with the same sources."""
+def _build(root: Path, files: dict[str, str], plan: "_Plan") -> None:
     for name, text in files.items():
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -59,9 +58,7 @@ def _build(root: Path, compiler: str, files: dict[str, str], engine: Path) -> No
         (root / f"{platform.machine()}-linux" / name).symlink_to(f"../{name}")
     (root / "compiler/tikcpp").symlink_to("../tikcpp")
 
-    if engine.exists():
-        shutil.copy(engine, root / tree.ENGINE)
-    stages = _Plan(root, compiler).stages()
+    stages = plan.stages()
     console = Console(stderr=True)
     if not console.is_terminal:
         console.print("foothill: building the SDK, which happens once", highlight=False)
@@ -72,36 +69,44 @@ def _build(root: Path, compiler: str, files: dict[str, str], engine: Path) -> No
         bar = progress.add_task("Building the SDK, which happens once", total=sum(map(len, stages)))
         try:
             for stage in stages:
-                for done in as_completed([threads.submit(gnu.run, *command) for command in stage]):
+                for done in as_completed([threads.submit(step) for step in stage]):
                     done.result()
                     progress.advance(bar)
         finally:
             threads.shutdown(cancel_futures=True)
-    Path(shutil.copy(root / tree.ENGINE, root / "objects")).replace(engine)
     shutil.rmtree(root / "objects")
 
 
 class _Plan:
-    def __init__(self, root: Path, compiler: str) -> None:
+    def __init__(self, root: Path, compiler: str, toolchain: str) -> None:
         self._root = root
+        self._toolchain = toolchain
         self._compiler = compiler
 
-    def stages(self) -> list[list[Command]]:
-        """Commands that may run side by side, stage after stage."""
+    def stages(self) -> list[list[Step]]:
+        """Steps that may run side by side, stage after stage."""
         root = self._root
         engine, client, stubs = (
             sorted((root / SOURCES / name).glob("*.cpp")) for name in ("engine", "client", "stubs")
         )
-        engine = [] if (root / tree.ENGINE).exists() else engine
         native = "-march=native" if platform.machine() == "x86_64" else "-mcpu=native"
         compiles = [self._compile(source, *_ENGINE_FLAGS, native) for source in engine]
-        includes = [f"-I{root / SOURCES}/client", f"-I{root / contents.RT_INCLUDES}"]
-        compiles += [self._compile(source, *includes) for source in client + stubs]
+        compiles += [self._compile(source) for source in client + stubs]
         support = root / SOURCES / "image/support.cpp"
         compiles.append(self._compile(support, "-fno-builtin", output=root / tree.IMAGE_SUPPORT))
 
         groups = contents.stub_groups()
-        first_links: list[Command] = [
+        first_links: list[Step] = [
+            partial(
+                gnu.run,
+                self._compiler,
+                "-shared",
+                "-pthread",
+                *map(self._object, engine),
+                "-ldl",
+                "-o",
+                root / tree.ENGINE,
+            ),
             # It stays loaded for good, since threads and fork handlers refer to it.
             self._library(_CLIENT, *map(self._object, client), "-pthread", "-ldl", "-Wl,-z,nodelete"),
             *(
@@ -110,9 +115,6 @@ class _Plan:
                 if not any(name in libraries for libraries in groups)
             ),
         ]
-        if engine:
-            objects = map(self._object, engine)
-            first_links.append([self._compiler, "-shared", "-pthread", *objects, "-ldl", "-o", root / tree.ENGINE])
         stages = [compiles, first_links]
         needed = [_CLIENT]
         for libraries in groups:
@@ -125,11 +127,31 @@ class _Plan:
     def _object(self, source: Path) -> Path:
         return self._root / "objects" / f"{source.parent.name}-{source.stem}.o"
 
-    def _compile(self, source: Path, *flags: str | Path, output: Path | None = None) -> Command:
-        includes = self._root / "include"
-        return [self._compiler, *FLAGS, *flags, "-I", includes, "-c", source, "-o", output or self._object(source)]
+    def _compile(self, source: Path, *flags: str, output: Path | None = None) -> Step:
+        return partial(self._compile_once, source, [*FLAGS, *flags], output or self._object(source))
 
-    def _library(self, name: str, *inputs: str | Path) -> Command:
+    def _compile_once(self, source: Path, flags: list[str], output: Path) -> None:
+        """Compiling takes most of the time, so trees share the objects whose sources they share."""
+        folders = [source.parent, *(self._root / name for name in _INCLUDES)]
+        kept = cache.directory("objects") / cache.digest(self._toolchain, *flags, *_with_headers(source, folders))
+        with cache.locked(kept):
+            if not kept.exists():
+                gnu.run(self._compiler, *flags, *(f"-I{folder}" for folder in folders), "-c", source, "-o", output)
+                output.replace(kept)
+        shutil.copy(kept, output)
+
+    def _library(self, name: str, *inputs: str | Path) -> Step:
         directory, file = self._root / "lib64", f"lib{name}.so"
         linking = [f"-Wl,-soname,{file}", "-Wl,-rpath,$ORIGIN", f"-L{directory}"]
-        return [self._compiler, "-shared", *linking, *inputs, "-o", directory / file]
+        return partial(gnu.run, self._compiler, "-shared", *linking, *inputs, "-o", directory / file)
+
+
+def _with_headers(source: Path, folders: list[Path]) -> list[bytes]:
+    """The text of a source, and of each file of the tree that it may include."""
+    paths, texts = [source], []
+    for path in paths:
+        texts.append(path.read_bytes())
+        for name in re.findall(rb'^#include ["<](.+)[">]', texts[-1], re.MULTILINE):
+            candidates = dict.fromkeys(folder / name.decode() for folder in (path.parent, *folders))
+            paths += [each for each in candidates if each not in paths and each.is_file()]
+    return texts

@@ -9,7 +9,10 @@ constexpr uint32_t kReadsPerTurn = 1 << 12;  // of GM, after which a core may be
 
 }  // namespace
 
-char* Core::access(Origin origin, Pipe pipe, const abi::Operand& operand, const Spans& spans, bool writes) {
+uint64_t Core::access(Origin origin, Pipe pipe, const abi::Operand& operand, const Spans& spans, Effect effect) {
+  uint64_t address = local_base(operand.memory) + operand.address;
+  if (spans.ranges().empty()) return address;
+  bool writes = effect != Effect::kRead;
   Range hull{~uint64_t{0}, 0};
   for (Range span : spans.ranges()) hull = {std::min(hull.start, span.start), std::max(hull.end, span.end)};
   hull = {operand.address + hull.start, operand.address + hull.end};
@@ -19,11 +22,8 @@ char* Core::access(Origin origin, Pipe pipe, const abi::Operand& operand, const 
     check_local(origin, operand, hull, writes);
     check_alignment(origin, operand, kAlignmentBytes[static_cast<int>(operand.memory)]);
   }
-  uint64_t address = local_base(operand.memory) + operand.address;
-  for (Range span : spans.ranges()) {
-    record(origin, pipe, operand.memory, {address + span.start, address + span.end}, writes);
-  }
-  return reinterpret_cast<char*>(address);
+  for (Range span : spans.ranges()) record(origin, pipe, operand.memory, span.shifted(address), writes);
+  return address;
 }
 
 char* Core::access_scalar(Origin origin, const abi::Operand& operand, uint64_t size, uint64_t alignment, bool writes) {
@@ -37,7 +37,13 @@ char* Core::access_scalar(Origin origin, const abi::Operand& operand, uint64_t s
   check_alignment(origin, operand, alignment);
   uint64_t address = local_base(operand.memory) + operand.address;
   record(origin, Pipe::S, operand.memory, {address, address + size}, writes);
+  if (writes) written_bits(address).assign({address, address + size}, true);
   return reinterpret_cast<char*>(address);
+}
+
+Origin Core::taint_cause(uint64_t address, Origin otherwise) const {
+  taint_causes.for_each({address, address + 1}, [&](Range, Origin cause) { otherwise = cause; });
+  return otherwise;
 }
 
 void Core::access_raw(const void* pc, uint64_t address, uint64_t size, uint64_t alignment, bool writes) {
@@ -112,7 +118,6 @@ void Core::record(Origin origin, Pipe pipe, Memory memory, Range range, bool wri
   });
   if (memory != Memory::GM) return;
   touched[writes ? kWritten : reading_as_].assign(range, true);
-  if (writes) launch_->memory.mark_written(range);
 }
 
 }  // namespace foothill::engine

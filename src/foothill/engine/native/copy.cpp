@@ -3,6 +3,7 @@
 
 #include "core.h"
 #include "routes.h"
+#include "step.h"
 
 namespace foothill::engine {
 namespace {
@@ -67,21 +68,20 @@ Pipe route(Core& core, Origin origin, const abi::Copy& copy) {
   core.fail("no_route", origin, facts);
 }
 
-char* declare(Core& core, Origin origin, Pipe pipe, const abi::Operand& operand, uint64_t count, Side side,
-              bool writes) {
-  Spans& spans = core.spans[0];
+const Spans& spans_of(Spans& spans, uint64_t count, Side side) {
   spans.clear();
   for (uint64_t block = 0; block < count; ++block) spans.add(block * side.pitch, side.length);
-  return core.access(origin, pipe, operand, spans, writes);
+  return spans;
 }
 
 // With no padding asked for, a block's tail repeats its first element. Otherwise it is the value, or garbage.
-void pad(const abi::Copy& copy, char* block, const char* data, Side source, Side destination) {
+void pad(Step& step, const abi::Copy& copy, char* block, const char* data, Side source, Side destination) {
   bool implicit = copy.left_padding == 0 && copy.right_padding == 0;
-  if (!implicit && !copy.pad_with_value) return;
   const void* value = implicit ? static_cast<const void*>(data) : &copy.padding_value;
   uint64_t left = copy.left_padding * copy.element_bytes;
   for (Range part : {Range{0, left}, Range{left + source.length, destination.length}}) {
+    step.mark(block + part.start, part.end - part.start, implicit || copy.pad_with_value);
+    if (!implicit && !copy.pad_with_value) continue;
     for (uint64_t at = part.start; at < part.end; at += copy.element_bytes)
       std::memcpy(block + at, value, copy.element_bytes);
   }
@@ -99,12 +99,13 @@ void copy(Core& core, Origin origin, const abi::Copy& copy) {
   }
   if (shape.count == 0 || shape.source.length == 0) return;
 
-  core.ordering.issue(pipe);
-  const char* source = declare(core, origin.with(1), pipe, copy.source, shape.count, shape.source, false);
-  char* destination = declare(core, origin.with(0), pipe, copy.destination, shape.count, shape.destination, true);
+  Step step(core, origin, pipe);
+  const char* source = step.read(1, copy.source, spans_of(core.spans[1], shape.count, shape.source));
+  char* destination = step.write(0, copy.destination, spans_of(core.spans[0], shape.count, shape.destination));
   for (uint64_t block = 0; block < shape.count; ++block) {
-    std::memmove(destination + copy.left_padding * copy.element_bytes, source, shape.source.length);
-    if (shape.destination.length > shape.source.length) pad(copy, destination, source, shape.source, shape.destination);
+    step.move(destination + copy.left_padding * copy.element_bytes, source, shape.source.length);
+    if (shape.destination.length > shape.source.length)
+      pad(step, copy, destination, source, shape.source, shape.destination);
     source += shape.source.pitch, destination += shape.destination.pitch;
   }
 }

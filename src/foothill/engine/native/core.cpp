@@ -15,9 +15,11 @@ constexpr uint64_t kMaxPrintedBytes = 1 << 20;  // of one core in one launch
 
 __thread Core* Core::current_ = nullptr;
 
-Core::Core(const Chip& chip) : chip_(chip) {
-  uint64_t pages = map_pages(kMemoryCount * kLocalSpacing);
-  for (int memory = 1; memory < kMemoryCount; ++memory) bases_[memory] = pages + memory * kLocalSpacing;
+Core::Core(const Chip& chip)
+    : chip_(chip),
+      local_pages_(map_pages(kMemoryCount * kLocalSpacing)),
+      local_bits_(local_pages_, reinterpret_cast<uint8_t*>(map_pages(kMemoryCount * kLocalSpacing / 8)), false) {
+  for (int memory = 1; memory < kMemoryCount; ++memory) bases_[memory] = local_pages_ + memory * kLocalSpacing;
 }
 
 void Core::assign(Launch& launch, const Assignment& assignment) {
@@ -65,8 +67,13 @@ void Core::run_blocks() {
 // A card leaves the last kernel's data behind. Zeros keep a run's results from depending on the ones before.
 void Core::begin_block() {
   for (int memory = 1; memory < kMemoryCount; ++memory) {
-    std::memset(reinterpret_cast<void*>(bases_[memory]), 0, std::exchange(dirty_bytes_[memory], 0));
+    uint64_t dirty = std::exchange(dirty_bytes_[memory], 0);
+    std::memset(reinterpret_cast<void*>(bases_[memory]), 0, dirty);
+    local_bits_.assign({bases_[memory], bases_[memory] + dirty}, false);
   }
+  taint_causes.clear();
+  units_.assign(unit_count, nullptr);
+  atomics = {};
   ordering.reset(launch_->automatic_sync && !on_cube());
   flags.clear();
   queues.clear();
@@ -135,6 +142,12 @@ void Core::require_range(Origin origin, const char* field, int64_t value, int64_
   if (value < least || value > most) {
     fail("out_of_range", origin, {{"field", field}, {"value", value}, {"least", least}, {"most", most}});
   }
+}
+
+void Core::require_type(Origin origin, abi::Type type, std::initializer_list<abi::Type> allowed) {
+  uint64_t bits = 0;
+  for (abi::Type each : allowed) bits |= uint64_t{1} << static_cast<int>(each);
+  if ((bits >> static_cast<int>(type) & 1) == 0) fail("type_not_taken", origin, {{"type", type}, {"allowed", bits}});
 }
 
 void Core::print(const std::string& text) {

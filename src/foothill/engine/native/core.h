@@ -2,12 +2,15 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "atomics.h"
 #include "device_memory.h"
 #include "fiber.h"
 #include "flags.h"
+#include "handlers.h"
 #include "image.h"
 #include "ordering.h"
 #include "problems.h"
@@ -23,6 +26,7 @@ constexpr uint64_t round_up(uint64_t value, uint64_t multiple) { return (value +
 
 struct Chip {
   uint64_t local_bytes[kMemoryCount];
+  uint64_t arch;
 };
 
 // What all cores of a launch share.
@@ -49,6 +53,7 @@ class Spans {
  public:
   void clear() { ranges_.clear(); }
   void add(uint64_t offset, uint64_t bytes) {
+    if (bytes == 0) return;
     if (!ranges_.empty() && ranges_.back().end == offset) {
       ranges_.back().end += bytes;
     } else {
@@ -62,6 +67,12 @@ class Spans {
 };
 
 enum Use { kRead, kWritten, kPolled, kUseCount };
+enum class Effect : uint8_t { kRead, kWrite, kAtomic };
+
+// Each type of state that a core may hold has a number.
+inline size_t unit_count = 0;
+template <class State>
+inline const size_t kUnitNumber = unit_count++;
 
 class Core {
  public:
@@ -75,6 +86,7 @@ class Core {
   bool done() const { return done_; }
 
   // The rest is called on the core's own stack.
+  uint64_t arch() const { return chip_.arch; }
   bool on_cube() const { return assignment_.on_cube; }
   bool on_stack(uint64_t address) const { return fiber_.stack().contains({address, address + 1}); }
   bool has(Pipe pipe) const;
@@ -83,8 +95,22 @@ class Core {
   uint64_t local_base(Memory memory) const { return memory < Memory::MAX ? bases_[static_cast<int>(memory)] : 0; }
   int64_t read_register(abi::Register which) const;
 
-  // Declares what the current instruction of `pipe` does with an operand, and checks that. Returns its address.
-  char* access(Origin origin, Pipe pipe, const abi::Operand& operand, const Spans& spans, bool writes);
+  // The registers of one of the core's units. Each block starts with a new `State`.
+  template <class State>
+  State& unit() {
+    std::shared_ptr<void>& state = units_[kUnitNumber<State>];
+    if (state == nullptr) state = std::make_shared<State>();
+    return *static_cast<State*>(state.get());
+  }
+
+  bool is_local(uint64_t address) const { return address - local_pages_ < kMemoryCount * kLocalSpacing; }
+  const WrittenBits& written_bits(uint64_t address) const {
+    return is_local(address) ? local_bits_ : launch_->memory.written;
+  }
+  Origin taint_cause(uint64_t address, Origin otherwise) const;
+
+  // Checks and records what the current instruction does with an operand, and returns its address. See step.h.
+  uint64_t access(Origin origin, Pipe pipe, const abi::Operand& operand, const Spans& spans, Effect effect);
   char* access_scalar(Origin origin, const abi::Operand& operand, uint64_t size, uint64_t alignment, bool writes);
   void access_raw(const void* pc, uint64_t address, uint64_t size, uint64_t alignment, bool writes);
   void poll(const void* pc, uint64_t address, uint64_t size, uint64_t alignment);
@@ -95,13 +121,17 @@ class Core {
   [[noreturn]] void stop(const void* pc);
   [[noreturn]] void crash(int signal, const void* pc, uint64_t address);  // from a signal handler
   void require_range(Origin origin, const char* field, int64_t value, int64_t least, int64_t most);
+  void require_type(Origin origin, abi::Type type, std::initializer_list<abi::Type> allowed);
 
   void print(const std::string& text);
 
   Ordering ordering;
   Flags flags{*this};
   Queues queues{*this};
-  Spans spans[3];  // for the current instruction's operands
+  Atomics atomics;
+  Spans spans[4];                 // for the current instruction's operands
+  Spans whole_span;               // Step's own
+  RangeMap<Origin> taint_causes;  // for never-written values in the core: the instruction that brought them in
 
   // The results of the launch.
   Problems problems;
@@ -124,6 +154,9 @@ class Core {
 
   const Chip& chip_;
   Fiber fiber_;
+  uint64_t local_pages_;
+  WrittenBits local_bits_;
+  std::vector<std::shared_ptr<void>> units_;
   uint64_t bases_[kMemoryCount] = {}, dirty_bytes_[kMemoryCount] = {};
   Launch* launch_ = nullptr;
   Assignment assignment_{};

@@ -1,11 +1,10 @@
 // Global memory as the card has allocated it. The worker updates it between launches.
 #pragma once
 
-#include <atomic>
-#include <cstring>
 #include <map>
 
 #include "range_map.h"
+#include "written_bits.h"
 
 namespace foothill::engine {
 
@@ -33,21 +32,8 @@ struct DeviceMemory {
     return true;
   }
 
-  // Sets the bits that checks/written.py reads. Another core may share the first and the last byte of them.
-  void mark_written(Range range) const {
-    uint64_t first = range.start - base, last = range.end - 1 - base;
-    uint8_t head = 0xff << first % 8, tail = 0xff >> (7 - last % 8);
-    if (first / 8 == last / 8) return set_bits(first / 8, head & tail);
-    set_bits(first / 8, head);
-    std::memset(written_bits + first / 8 + 1, 0xff, last / 8 - first / 8 - 1);
-    set_bits(last / 8, tail);
-  }
-
-  void set_bits(uint64_t index, uint8_t bits) const { __atomic_fetch_or(written_bits + index, bits, __ATOMIC_RELAXED); }
-
   std::map<uint64_t, Allocation> allocations;
-  uint64_t base = 0;
-  uint8_t* written_bits = nullptr;
+  WrittenBits written;
 };
 
 }  // namespace foothill::engine

@@ -79,7 +79,7 @@ extern "C" {
 
 void foothill_configure(const Chip* description, uint64_t memory_base, uint8_t* written_bits) {
   chip = *description;
-  memory.base = memory_base, memory.written_bits = written_bits;
+  memory.written = {memory_base, written_bits, true};
 }
 
 // A capacity of 0 removes the allocation.

@@ -36,10 +36,14 @@ class Ordering {
 
   // Starts an instruction. The scalar unit issues it, so it follows all that the scalar unit has waited for.
   uint64_t issue(Pipe pipe) {
+    interlocked_ = 0;
     if (pipe == Pipe::S) return issued(pipe);
     acquire(pipe, known(Pipe::S));
     return ++issued(pipe);
   }
+
+  // The hardware makes the current instruction wait for those of `other` that it conflicts with.
+  void interlock(Pipe other) { interlocked_ |= 1 << static_cast<int>(other); }
 
   // Records an access of the current instruction, and calls `on_race` for each earlier one that it races.
   template <class OnRace>
@@ -99,6 +103,12 @@ class Ordering {
   bool follows(Pipe pipe, Pipe other, uint64_t time) {
     if (time <= known(pipe)[static_cast<int>(other)]) return true;
     if (pipe == other && (pipe == Pipe::S || time == issued(pipe))) return true;
+    if (pipe != Pipe::S && interlocked_ >> static_cast<int>(other) & 1) {
+      Clock clock = known(other);
+      clock[static_cast<int>(other)] = time;
+      acquire(pipe, clock);
+      return true;
+    }
     if (automatic_ && pipe == Pipe::V && other == Pipe::V) {
       known(pipe)[static_cast<int>(pipe)] = issued(pipe) - 1;
       return true;
@@ -112,6 +122,7 @@ class Ordering {
   History& history(Pipe pipe, bool writes) { return histories_[static_cast<int>(pipe)][writes]; }
 
   bool automatic_ = false;
+  unsigned interlocked_ = 0;  // a bit for each pipe
   Clock issued_{};
   Clock known_[kPipeCount]{};
   History histories_[kPipeCount][2];

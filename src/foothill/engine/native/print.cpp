@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core.h"
-#include "lanes.h"
+#include "numbers.h"
 
 namespace foothill::engine {
 namespace {

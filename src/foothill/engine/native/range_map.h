@@ -11,6 +11,7 @@ struct Range {
   uint64_t start, end;
 
   bool contains(Range inner) const { return start <= inner.start && inner.start <= inner.end && inner.end <= end; }
+  Range shifted(uint64_t offset) const { return {start + offset, end + offset}; }
 };
 
 template <class Value>

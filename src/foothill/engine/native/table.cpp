@@ -71,6 +71,9 @@ abi::Engine make_table() {
   table.queue_state = [](uint32_t queue, abi::QueueState which) {
     return core().queues.count(ORIGIN(""), queue, which);
   };
+  table.execute = [](uint32_t opcode, const char* name, void* instruction, uint64_t size) {
+    execute(core(), ORIGIN(name), opcode, instruction, size);
+  };
   return table;
 }
 

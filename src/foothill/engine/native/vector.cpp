@@ -1,6 +1,6 @@
 // Masks, repeats and strides, for all vector instructions.
 #include "arithmetic.h"
-#include "core.h"
+#include "step.h"
 
 namespace foothill::engine {
 namespace {
@@ -72,19 +72,22 @@ void vector(Core& core, Origin origin, const abi::Vector& instruction) {
     return core.report("nothing_to_do", origin, {{"field", field}});
   }
 
-  core.ordering.issue(Pipe::V);
-  char* tensors[3] = {};
-  for (int step = 1; step <= arithmetic.tensor_count; ++step) {
-    int index = step % arithmetic.tensor_count;  // the sources in their order, then the destination
-    const abi::Operand& operand = instruction.operands[index];
-    if (operand.memory != Memory::UB && operand.memory != Memory::MAX) {
-      core.fail("vector_route", origin.with(index), {{"memory", operand.memory}});
-    }
-    tensors[index] = core.access(origin.with(index), Pipe::V, operand, core.spans[index], index == 0);
+  for (int index = 0; index < arithmetic.tensor_count; ++index) {
+    Memory memory = instruction.operands[index].memory;
+    if (memory != Memory::UB && memory != Memory::MAX)
+      core.fail("vector_route", origin.with(index), {{"memory", memory}});
   }
+  Step step(core, origin, Pipe::V);
+  const char* first = step.read(1, instruction.operands[1], core.spans[1]);
+  const char* second = arithmetic.tensor_count > 2 ? step.read(2, instruction.operands[2], core.spans[2]) : nullptr;
+  char* results = step.write(0, instruction.operands[0], core.spans[0]);
   for_each_run(instruction, arithmetic.lane_bytes, [&](const uint64_t* offsets, uint64_t lanes) {
-    const char* second = tensors[2] ? tensors[2] + offsets[2] : reinterpret_cast<const char*>(&instruction.scalar);
-    arithmetic.apply(tensors[0] + offsets[0], tensors[1] + offsets[1], second, lanes);
+    const char *a = first + offsets[1], *b = second ? second + offsets[2] : nullptr;
+    uint64_t size = arithmetic.lane_bytes;
+    for (uint64_t at = 0; step.tainted() && at < lanes * size; at += size) {
+      step.mark(results + offsets[0] + at, size, step.written(a + at, size) && (!b || step.written(b + at, size)));
+    }
+    arithmetic.apply(results + offsets[0], a, b ? b : reinterpret_cast<const char*>(&instruction.scalar), lanes);
   });
 }
 

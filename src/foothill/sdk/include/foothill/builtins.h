@@ -31,6 +31,13 @@ extern const abi::Engine engine;
 inline abi::Engine engine;
 #endif
 
+// Returns the instruction, with any results that the engine has put into it.
+template <class Instruction>
+FOOTHILL_INLINE Instruction issue(const char* name, Instruction instruction) {
+  engine.execute(Instruction::kOpcode, name, &instruction, sizeof instruction);
+  return instruction;
+}
+
 constexpr abi::Pipe pipe_of(pipe_t pipe) {
   return pipe == PIPE_ALL ? abi::Pipe::ALL : pipe == PIPE_FIX ? abi::Pipe::FIX : static_cast<abi::Pipe>(pipe);
 }

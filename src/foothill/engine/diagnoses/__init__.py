@@ -1,0 +1,26 @@
+"""Puts the engine's problems into words, with one module for each topic."""
+
+import functools
+import importlib
+import pkgutil
+
+from foothill.engine.diagnoses.scene import DIAGNOSES, Scene
+from foothill.engine.problem import Origin, Problem
+from foothill.findings.finding import Finding
+from foothill.findings.site import Frame, Site, locate
+
+
+def site_of(origin: Origin, image: str) -> Site:
+    return Site((Frame(image, origin.address - 1),) if origin.address else (), origin.name)
+
+
+def diagnose(problem: Problem, image: str) -> Finding:
+    _load()
+    here, there = (locate(site_of(origin, image)) for origin in (problem.origin, problem.other))
+    return DIAGNOSES[problem.kind](Scene(problem.origin, problem.other, here, there), **problem.facts)
+
+
+@functools.cache
+def _load() -> None:
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")

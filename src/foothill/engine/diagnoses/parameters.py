@@ -1,0 +1,85 @@
+"""Routes, types and parameters."""
+
+from foothill.engine import hardware
+from foothill.engine.diagnoses.scene import Scene, diagnosis
+from foothill.engine.hardware import Memory
+from foothill.engine.instructions import INSTRUCTIONS
+from foothill.findings import rules
+from foothill.findings.finding import Finding
+
+
+@diagnosis
+def no_route(scene: Scene, source: int, destination: int) -> Finding:
+    title = f"{scene.call} cannot copy from {Memory(source).name} to {Memory(destination).name}"
+    return scene.finding(rules.BAD_ROUTE, title)
+
+
+@diagnosis
+def route_not_built(scene: Scene, source: int, destination: int) -> Finding:
+    title = f"Foothill does not support {scene.call} from {Memory(source).name} to {Memory(destination).name}"
+    return scene.finding(rules.UNSUPPORTED, title)
+
+
+@diagnosis
+def vector_route(scene: Scene, memory: int) -> Finding:
+    title = f"{scene.operand()} is in {Memory(memory).name}, and {scene.call} works on UB only"
+    return scene.finding(rules.BAD_ROUTE, title)
+
+
+@diagnosis
+def scalar_route(scene: Scene, memory: int) -> Finding:
+    return scene.finding(rules.BAD_ROUTE, f"the scalar unit reaches GM and UB, but not {Memory(memory).name}")
+
+
+@diagnosis
+def wrong_type(scene: Scene, opcode: int, type: int) -> Finding:
+    name = hardware.TYPES[type - 1] if type else "this type"
+    types = next(row.types for row in INSTRUCTIONS if row.opcode == opcode)
+    return scene.finding(rules.UNSUPPORTED_DTYPE, f"{scene.call} does not take {name}", help=f"use {', '.join(types)}")
+
+
+@diagnosis
+def out_of_range(scene: Scene, field: str, value: int, least: int, most: int) -> Finding:
+    allowed = f"from {least} to {most}" if least < most else str(least)
+    title = f"{scene.call}: {field} is {value}, but must be {allowed}"
+    return scene.finding(rules.PARAM_RANGE, title, help=f"keep {field} {allowed if least < most else f'at {least}'}")
+
+
+@diagnosis
+def indivisible(scene: Scene, field: str, value: int, divisor: int) -> Finding:
+    title = f"{scene.call}: {field} is {value}, which is no multiple of {divisor}"
+    return scene.finding(rules.PARAM_RANGE, title, help=f"{field} counts bytes: multiply by the size of an element")
+
+
+@diagnosis
+def nothing_to_do(scene: Scene, field: str) -> Finding:
+    return scene.finding(rules.NO_OP, f"{scene.call} does nothing, since {field} is 0")
+
+
+@diagnosis
+def truncated(scene: Scene, count: int, bytes: int, moved: int) -> Finding:
+    title = f"DataCopy moves {moved} of the {bytes} bytes that were asked for"
+    return scene.finding(rules.COPY_TRUNCATED, title, f"{count} elements are no multiple of 32 bytes")
+
+
+@diagnosis
+def type_not_taken(scene: Scene, type: int, allowed: int) -> Finding:
+    names = ("this type", *hardware.TYPES)
+    help = f"use {', '.join(name for number, name in enumerate(names) if allowed >> number & 1)}"
+    return scene.finding(rules.UNSUPPORTED_DTYPE, f"{scene.call} does not take {names[type]}", help=help)
+
+
+@diagnosis
+def not_built(scene: Scene, what: str) -> Finding:
+    return scene.finding(rules.UNSUPPORTED, f"Foothill does not support {scene.call} with {what}")
+
+
+@diagnosis
+def other_chip(scene: Scene, arch: int) -> Finding:
+    return scene.finding(rules.UNSUPPORTED, f"Foothill does not support {scene.call} on dav-{arch}")
+
+
+@diagnosis
+def newer_instruction(scene: Scene) -> Finding:
+    title = f"a newer Foothill compiled this {scene.call}"
+    return scene.finding(rules.UNSUPPORTED, title, help="upgrade Foothill, or compile the kernel again")

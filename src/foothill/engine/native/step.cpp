@@ -1,0 +1,72 @@
+#include "step.h"
+
+namespace foothill::engine {
+namespace {
+
+const Spans& whole(Core& core, uint64_t bytes) {
+  core.whole_span.clear();
+  core.whole_span.add(0, bytes);
+  return core.whole_span;
+}
+
+}  // namespace
+
+Step::Step(Core& core, Origin origin, Pipe pipe) : core_(core), origin_(origin), pipe_(pipe) {
+  core.ordering.issue(pipe);
+}
+
+const char* Step::read(int argument, const abi::Operand& operand, const Spans& spans) {
+  uint64_t address = core_.access(origin_.with(argument), pipe_, operand, spans, Effect::kRead);
+  const WrittenBits& bits = core_.written_bits(address);
+  for (auto span = spans.ranges().begin(); span != spans.ranges().end() && !tainted_; ++span) {
+    if (!bits.all(span->shifted(address))) taint(argument, span->shifted(address));
+  }
+  return reinterpret_cast<const char*>(address);
+}
+
+char* Step::write(int argument, const abi::Operand& operand, const Spans& spans) {
+  Origin origin = origin_.with(argument);
+  bool global = operand.memory == Memory::GM;
+  atomic_ = global && core_.atomics.enabled();
+  uint64_t address = core_.access(origin, pipe_, operand, spans, atomic_ ? Effect::kAtomic : Effect::kWrite);
+  const WrittenBits& bits = core_.written_bits(address);
+  for (Range span : spans.ranges()) {
+    Range range = span.shifted(address);
+    if (atomic_ && bits.none(range)) core_.report("never_written_combined", origin, {});
+    // A store of never-written values is reported once, and not again by all that read them.
+    global || !tainted_ ? bits.assign(range, true) : core_.taint_causes.assign(range, cause_);
+  }
+  return reinterpret_cast<char*>(address);
+}
+
+const char* Step::read(int argument, const abi::Operand& operand, uint64_t bytes) {
+  return read(argument, operand, whole(core_, bytes));
+}
+
+char* Step::write(int argument, const abi::Operand& operand, uint64_t bytes) {
+  return write(argument, operand, whole(core_, bytes));
+}
+
+void Step::taint(int argument, Range range) {
+  const WrittenBits& bits = core_.written_bits(range.start);
+  while (range.start + 1 < range.end && bits.at(range.start)) ++range.start;
+  tainted_ = true, tainted_argument_ = argument;
+  cause_ = core_.taint_cause(range.start, origin_.with(argument));
+}
+
+void Step::mark_slowly(Range range, bool written) {
+  if (core_.is_local(range.start)) {
+    core_.written_bits(range.start).assign(range, written);
+    if (!tainted_) core_.taint_causes.assign(range, origin_);
+  } else if (!written) {
+    core_.report("never_written_stored", origin_.with(tainted_argument_), {}, cause_);
+  }
+}
+
+void Step::carry(Range to, uint64_t from) {
+  const WrittenBits& source = core_.written_bits(from);
+  if (core_.is_local(to.start)) return core_.written_bits(to.start).copy(to, source, from);
+  mark_slowly(to, source.all({from, from + to.end - to.start}));
+}
+
+}  // namespace foothill::engine
