@@ -6,6 +6,7 @@
 
 #include "basic_api/kernel_operator_set_atomic_intf.h"
 #include "foothill/builtins.h"
+#include "foothill/mask.h"
 #include "foothill/positions.h"
 #include "foothill/print.h"
 
@@ -34,7 +35,7 @@ FOOTHILL_INLINE int64_t GetSubBlockNum() {
 FOOTHILL_INLINE int64_t GetTaskRatio() { return foothill::engine.read_register(foothill::abi::Register::kTaskRatio); }
 
 // Each block starts with its core in the state that this call restores.
-FOOTHILL_INLINE void InitSocState() { DisableDmaAtomic(); }
+FOOTHILL_INLINE void InitSocState() { DisableDmaAtomic(), SetMaskNorm(), ResetMask(); }
 
 FOOTHILL_INLINE void Trap() { foothill::trap(); }
 
