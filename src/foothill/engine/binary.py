@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 MAGIC = b"FOOTHILL"
-VERSION = 3
+VERSION = 4
 MAX_BYTES = 1 << 30
 KINDS = ("cube", "vector")
 
@@ -37,6 +37,14 @@ class Kernel:
     mixed: bool = False  # declared with a ratio of cores, even if that is 0:1 or 1:0
     schedule_mode: int = 0
     tiling_keys: tuple[int, ...] = ()
+    # Since version 4: each key that has a type of its own, with its cube cores, vector cores and `mixed`.
+    keyed_cores: tuple[tuple[int, int, int, bool], ...] = ()
+
+    def on(self, cube_cores: int, vector_cores: int, mixed: bool) -> Self:
+        return replace(self, cube_cores=cube_cores, vector_cores=vector_cores, mixed=mixed)
+
+    def for_key(self, tiling_key: int | None) -> Self:
+        return next((self.on(*each[1:]) for each in self.keyed_cores if each[0] == tiling_key), self)
 
     def image(self, kind: str) -> str:
         """The key of its "cube" or "vector" image."""
@@ -45,6 +53,11 @@ class Kernel:
     @property
     def kinds(self) -> list[str]:
         return [kind for kind, cores in zip(KINDS, (self.cube_cores, self.vector_cores), strict=True) if cores]
+
+    @property
+    def compiled_kinds(self) -> list[str]:
+        """Those of `kinds`, and any others that a tiling key or a CPU debugging mode may choose."""
+        return [kind for kind, entry in zip(KINDS, self.entries, strict=True) if entry or kind in self.kinds]
 
     @property
     def argument_bytes(self) -> int:
@@ -94,13 +107,14 @@ class KernelBinary:
             kernels = tuple(
                 Kernel(**{key: _frozen(value) for key, value in each.items()}) for each in metadata["kernels"]
             )
-            if not all(each.kinds and all(each.image(kind) in images for kind in each.kinds) for each in kernels):
+            forms = [kernel.for_key(key) for kernel in kernels for key in (None, *kernel.tiling_keys)]
+            if not all(each.kinds and set(map(each.image, each.compiled_kinds)) <= set(images) for each in forms):
                 raise BadBinary("it lacks the code of a kernel that it lists")
             variables = tuple(Variable(**each) for each in metadata.get("variables", ()))
             if any(len(bytes.fromhex(each.initial)) > each.size for each in variables):
                 raise BadBinary("the first value of a variable is larger than the variable")
             return cls(**metadata | {"images": images, "kernels": kernels, "variables": variables})
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
             raise BadBinary("its metadata is malformed") from None
 
     @classmethod
@@ -119,7 +133,7 @@ class KernelBinary:
             for kernel in part.kernels:
                 if kernel.signature not in kernels:
                     moved = kernels[kernel.signature] = replace(kernel, unit=first_unit + kernel.unit)
-                    images |= {moved.image(kind): part.images[kernel.image(kind)] for kind in kernel.kinds}
+                    images |= {moved.image(kind): part.images[kernel.image(kind)] for kind in kernel.compiled_kinds}
                 elif "<" not in kernel.name:
                     raise BadBinary(f"two of its parts define the kernel {kernel.name}")
         return replace(parts[0], kernels=tuple(kernels.values()), images=images, variables=tuple(variables))

@@ -27,7 +27,9 @@ class Job(NamedTuple):
     block_count: int
     groups: int  # how many blocks the chip runs at a time
     automatic_sync: bool
-    tiling_key: int = 0
+    tiling_key: int
+    cube_cores: int  # for each block
+    vector_cores: int
 
 
 @dataclass
@@ -62,7 +64,7 @@ def main() -> None:
     engine, word = ctypes.CDLL(library), ctypes.c_uint64
     engine.foothill_configure.argtypes = [ctypes.c_void_p, word, word]
     engine.foothill_set_allocation.argtypes = [word] * 5
-    engine.foothill_launch.argtypes = [ctypes.c_char_p] * 4 + [word] * 7
+    engine.foothill_launch.argtypes = [ctypes.c_char_p] * 4 + [word] * 9
     engine.foothill_launch.restype = ctypes.POINTER(_Bytes * len(Report._fields))
     chip = (word * len(figures))(*map(int, figures))
     engine.foothill_configure(chip, address_space.MEMORY.start, address_space.WRITTEN_BITS.start)

@@ -4,6 +4,7 @@ import os
 import platform
 from array import array
 from contextlib import ExitStack
+from copy import copy as shallow_copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -102,11 +103,17 @@ class CoreFunction(Function):
 
     def __init__(self, thread: Thread, binary: CoreBinary, kernel: Kernel, tiling_key: int | None = None) -> None:
         super().__init__(thread, binary, kernel.name if tiling_key is None else f"{kernel.name}_{tiling_key}")
-        self.kernel = kernel
+        self.kernel = kernel.for_key(tiling_key)
         self.tiling_key = tiling_key or 0
 
     def launch(self, thread: Thread, block_count: int, arguments: Arguments) -> Launch:
         return KernelLaunch(thread, self, block_count, arguments)
+
+    def variant(self, kernel: Kernel, tiling_key: int) -> "CoreFunction":
+        """For one launch on other cores or with another key. It has no handle of its own."""
+        other = shallow_copy(self)
+        other.kernel, other.tiling_key = kernel, tiling_key
+        return other
 
     def image(self, kind: str) -> str:
         return self.binary.images[self.kernel.image(kind)]
@@ -196,6 +203,8 @@ class KernelLaunch(Launch):
             groups,
             function.binary.automatic_sync,
             function.tiling_key,
+            kernel.cube_cores,
+            kernel.vector_cores,
         )
 
     def _execute(self, lane: Lane, arguments: bytes) -> Outcome:

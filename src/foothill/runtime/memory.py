@@ -42,6 +42,7 @@ class Kind(Enum):
     MAPPED = "mapped physical memory", "aclrtUnmapMem"
     IMPORTED = "imported memory", "aclrtIpcMemClose"
     REGISTERED = "registered host memory", "aclrtHostUnregister"
+    CPU_DEBUG = "memory from GmAlloc", "GmFree"
 
     def __init__(self, noun: str, release: str) -> None:
         self.noun = noun
@@ -156,7 +157,7 @@ class Memory:
                 f"{size:,} bytes do not fit: {place} has {available:,} free",
                 help="free memory that is no longer needed, or allocate less",
             )
-        slots = self._pinned_slots if kind in (Kind.PINNED, Kind.MANAGED) else self._device_slots
+        slots = self._pinned_slots if kind in (Kind.PINNED, Kind.MANAGED, Kind.CPU_DEBUG) else self._device_slots
         storage = Storage(slots.take(capacity).middle, capacity, device, owner)
         _charge(storage, capacity)
         return storage

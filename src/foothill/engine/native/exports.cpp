@@ -26,18 +26,20 @@ DeviceMemory memory;
 std::map<std::string, LoadedImage> images;
 std::deque<Core> cores;
 
-// The cores of one kind, for a launch that has `groups` blocks in flight at a time.
-void assign(std::vector<Core*>& crew, Launch& launch, const char* path, const char* signature, bool on_cube,
+// The cores of one kind, for a launch that has `groups` blocks in flight at a time. It finds the `kernel`'s entry.
+void assign(std::vector<Core*>& crew, Launch& launch, const char* path, abi::Kernel& kernel, bool on_cube,
             int64_t groups) {
   const LoadedImage& image = images.try_emplace(path, path).first->second;
-  auto found = std::find_if(image.exports().kernels_begin, image.exports().kernels_end,
-                            [=](const abi::Kernel* kernel) { return std::strcmp(kernel->signature, signature) == 0; });
+  auto found = std::find_if(image.exports().kernels_begin, image.exports().kernels_end, [&](const abi::Kernel* each) {
+    return std::strcmp(each->signature, kernel.signature) == 0;
+  });
   if (found == image.exports().kernels_end) throw std::runtime_error("the kernel is not in its image");
-  int64_t per_block = on_cube ? (*found)->cube_cores : (*found)->vector_cores;
+  kernel.entry = (*found)->entry;
+  int64_t per_block = on_cube ? kernel.cube_cores : kernel.vector_cores;
   for (int64_t index = 0; index < groups * per_block; ++index) {
     if (crew.size() == cores.size()) cores.emplace_back(chip);
     crew.push_back(&cores[crew.size()]);
-    crew.back()->assign(launch, {&image, *found, on_cube, index / per_block, groups, index % per_block});
+    crew.back()->assign(launch, {&image, &kernel, on_cube, index / per_block, groups, index % per_block});
   }
 }
 
@@ -91,16 +93,19 @@ void foothill_set_allocation(uint64_t address, uint64_t size, uint64_t capacity,
 // An image's path is null if the kernel has no cores of that kind.
 const Outcome* foothill_launch(const char* cube_image, const char* vector_image, const char* signature,
                                const char* arguments, uint64_t argument_bytes, uint64_t owner, uint64_t block_count,
-                               uint64_t groups, uint64_t automatic_sync, uint64_t tiling_key, uint64_t thread_count) {
+                               uint64_t groups, uint64_t automatic_sync, uint64_t tiling_key, uint32_t cube_cores,
+                               uint32_t vector_cores, uint64_t thread_count) {
   static std::string summary, output;
   static std::vector<Range> touched[kUseCount];
   static Outcome outcome;
   Launch launch{memory,    owner, {arguments, argument_bytes}, static_cast<int64_t>(block_count), automatic_sync != 0,
                 tiling_key};
+  // A tiling key may change a kernel's cores, so the image's own figures do not count.
+  abi::Kernel on_cube{signature, nullptr, cube_cores, vector_cores, 0, nullptr}, on_vector = on_cube;
   std::vector<Core*> crew;
   try {
-    if (cube_image != nullptr) assign(crew, launch, cube_image, signature, true, groups);
-    if (vector_image != nullptr) assign(crew, launch, vector_image, signature, false, groups);
+    if (cube_image != nullptr) assign(crew, launch, cube_image, on_cube, true, groups);
+    if (vector_image != nullptr) assign(crew, launch, vector_image, on_vector, false, groups);
   } catch (const std::exception& error) {
     summary = error.what();
     return &(outcome = {{nullptr, 0}, {summary.data(), summary.size()}, {}});  // no summary, and the reason as output
