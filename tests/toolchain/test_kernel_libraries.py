@@ -62,7 +62,7 @@ def test_launch_headers_and_a_binary_of_two_sources(run, tmp_path, generator):
     ("source", "words"),
     [
         ("int host;", "no __global__ function"),
-        ("__global__ void k(int key) { if (TILING_KEY_IS(key)) {} }", "k.asc:2: error: TILING_KEY_IS takes"),
+        ("__global__ void k(int key) { if (TILING_KEY_IS(key)) {} }", "k.asc:2: error: a tiling key must be"),
     ],
 )
 def test_refusals(sdk, tmp_path, source, words):

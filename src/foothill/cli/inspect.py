@@ -25,8 +25,12 @@ def main(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _cores(kernel: Kernel) -> str:
+    return f"mix {kernel.cube_cores}:{kernel.vector_cores}" if kernel.mixed else " and ".join(kernel.kinds)
+
+
 def _facts(kernel: Kernel) -> list[tuple[str, str]]:
-    cores = f"mix {kernel.cube_cores}:{kernel.vector_cores}" if kernel.mixed else " and ".join(kernel.kinds)
+    cores = _cores(kernel) + "".join(f"; {_cores(kernel.for_key(key))} for key {key}" for key, *_ in kernel.keyed_cores)
     parameters = ", ".join(f"{offset}..{offset + size}" for offset, size in kernel.parameters)
     facts = [
         ("cores", cores),

@@ -4,7 +4,7 @@ import shlex
 from collections import defaultdict
 from pathlib import Path
 
-from foothill import __version__, api, system
+from foothill import __version__, api, chips, system
 from foothill.abi import stubs
 from foothill.abi.function import Function
 from foothill.abi.header import FUNCTIONS, Header
@@ -12,12 +12,15 @@ from foothill.engine import generate
 from foothill.findings.site import SDK_MARKER
 from foothill.sdk import tree
 from foothill.sdk.tree import PACKAGE
+from foothill.toolchain.options import KERNEL_ARCH
 
 SOURCES = "foothill/src"  # what the libraries are built from
 RT_INCLUDES = "pkg_inc/runtime"  # where the headers of libruntime.so go
+_TIKICPULIB = "lib/cmake/tikicpulib"
 _COPIED = {
     "sdk/include": "include",
     "sdk/cmake/ASC": "lib/cmake/ASC",
+    "sdk/cmake/tikicpulib": _TIKICPULIB,
     "sdk/cmake/legacy": "tikcpp/ascendc_kernel_cmake",
     "sdk/client": f"{SOURCES}/client",
     "sdk/image": f"{SOURCES}/image",
@@ -57,15 +60,30 @@ def files(compiler: str) -> dict[str, str]:
         "set_env.sh": _environment_script(""),
         "bin/setenv.bash": _environment_script("/.."),
         "bin/bisheng": _launcher("foothill.toolchain.bisheng"),
+        "bin/foothill-cpu-debug": _launcher("foothill.toolchain.cpu_debug", only_with="-DFOOTHILL_TIKICPULIB"),
+        f"{_TIKICPULIB}/Chips.cmake": f"set(FOOTHILL_CHIPS {' '.join(_cpu_debug_chips())})\n",
+        "tools/tikicpulib/lib/cmake/tikicpulibConfig.cmake": (
+            f'include("${{CMAKE_CURRENT_LIST_DIR}}/../../../../{_TIKICPULIB}/tikicpulibConfig.cmake")\n'
+        ),
         "bin/npu-smi": _launcher("foothill.cli.npu_smi"),
         "bin/foothill-card": _launcher("foothill.card.shared"),
     }
 
 
-def _launcher(module: str) -> str:
-    """A script that runs a module with the Python that holds Foothill, and tells it where the tree is."""
+def _cpu_debug_chips() -> list[str]:
+    """In the three spellings that projects use."""
+    names = [chip.name for chip in chips.catalog() if chip.arch == KERNEL_ARCH]
+    return sorted({spelling for name in names for spelling in (name, name.lower(), name[0].lower() + name[1:])})
+
+
+def _launcher(module: str, only_with: str = "") -> str:
+    """A script that runs a module with the Python that holds Foothill, and tells it where the tree is.
+
+    Arguments that lack the word `only_with` are a command, which it runs in the module's place.
+    """
     command = shlex.join(system.python_command(module))
-    return f'#!/bin/sh\nhere=$(readlink -f -- "$0")\nexec {command} "${{here%/bin/*}}" "$@"\n'
+    bypass = f'case " $* " in *" {only_with} "*) ;; *) exec "$@" ;; esac\n' if only_with else ""
+    return f'#!/bin/sh\n{bypass}here=$(readlink -f -- "$0")\nexec {command} "${{here%/bin/*}}" "$@"\n'
 
 
 def _environment_script(to_root: str) -> str:

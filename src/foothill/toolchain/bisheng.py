@@ -12,7 +12,11 @@ from foothill.toolchain.gnu import CompileError
 
 
 def main() -> int:
-    sdk, arguments = Sdk(Path(sys.argv[1])), sys.argv[2:]
+    return run(sys.argv[1], sys.argv[2:])
+
+
+def run(sdk_root: str, arguments: list[str]) -> int:
+    sdk = Sdk(Path(sdk_root))
     if arguments in (["--version"], ["-v"]):
         print(f"bisheng of Foothill {__version__}, built on {sdk.compiler}")
         return 0

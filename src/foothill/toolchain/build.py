@@ -1,5 +1,6 @@
 """Compiles and links as bisheng does."""
 
+import contextlib
 import os
 import re
 import sys
@@ -7,13 +8,16 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from foothill.engine.binary import BadBinary, KernelBinary, read_file
+from foothill.engine.binary import KINDS, BadBinary, KernelBinary, read_file
 from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
-from foothill.toolchain import gaps, gnu, image
+from foothill.toolchain import definitions, gaps, gnu, image, inference, separate, task_types, variables
 from foothill.toolchain.gnu import CompileError
 from foothill.toolchain.options import KERNEL_ARCH, Options
-from foothill.toolchain.rewrite import Pass, Rewritten, rewrite
+from foothill.toolchain.rewrite import Plan, Rewritten, rewrite
+from foothill.toolchain.separate import DeviceCode
+from foothill.toolchain.task_types import Cores, Pass
+from foothill.toolchain.tokens import Source
 
 # Findings need each call to keep an address, a frame and a line of its own.
 _DISTINCT_CALLS = [
@@ -27,9 +31,11 @@ _DISTINCT_CALLS = [
 _HOST_WARNINGS = ["unused-function", "unused-variable", "unused-const-variable", "format", "unknown-pragmas"]
 _WRAPPED = ("memcpy", "memmove", "memset", "__assert_fail")
 _DEVICE_MACROS = {Pass.CUBE: ["__DAV_C220_CUBE__", "__DAV_CUBE__"], Pass.VECTOR: ["__DAV_C220_VEC__", "__DAV_VEC__"]}
+_CPU_DEBUG_MACROS = ["ASCENDC_CPU_DEBUG=1", "__CCE_KT_TEST__=1", "__CCE_AICORE__=220"]
+_TILING_READERS = [f"GET_TILING_DATA{form}" for form in ("", "_WITH_STRUCT", "_MEMBER", "_PTR_WITH_STRUCT")]
 _DEVICE_FLAGS = [
     *("-w", "-O2", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off"),
-    *("-fwhole-program", "-ffunction-sections", "-fdata-sections"),  # to drop the host's code
+    *("-ffunction-sections", "-fdata-sections"),  # to drop the host's code
     *("-fno-threadsafe-statics", "-fno-gnu-unique", "-fstack-clash-protection", "-U_FORTIFY_SOURCE"),
     *("-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0"),  # for its hooks; see sdk/image
     "--param=tsan-distinguish-volatile=1",
@@ -43,19 +49,68 @@ def build(sdk: Sdk, options: Options) -> list[Path]:
         objects, dependencies = {}, []
         for number, source in enumerate(options.sources):
             unit = _Unit(sdk, options, source, Path(scratch, str(number)))
-            objects[source] = unit.scratch / "unit.o"
+            objects[source] = unit.scratch / Path(source).with_suffix(".o").name
             if options.compile_only:
                 objects[source] = Path(options.output or Path(source).with_suffix(".o").name)
             unit.compile(objects[source])
             dependencies += unit.dependencies
-        if options.device_only and not options.compile_only:
-            _link_kernels([Path(objects.get(each, each)) for each in options.files], Path(options.output or "a.out"))
-        elif not options.compile_only:
-            inputs = [objects.get(each, each) for each in options.inputs]
-            libraries = [f"-L{sdk.libraries}", "-Xlinker", f"-rpath={sdk.libraries}", "-lascendcl", "-lruntime"]
-            output = options.output or "a.out"
-            sys.stderr.write(gnu.run(sdk.compiler, *options.host, *inputs, *libraries, "-pthread", "-o", output))
+        if not options.compile_only:
+            _link(sdk, options, objects, Path(scratch))
         return dependencies
+
+
+def _link(sdk: Sdk, options: Options, objects: dict[str, Path], scratch: Path) -> None:
+    output = Path(options.output or "a.out")
+    files = [Path(objects.get(each, each)) for each in options.files]
+    if options.device_only:
+        _link_kernels(files, output)
+    elif options.static_library:
+        output.unlink(missing_ok=True)
+        gnu.run("ar", "qcs", output.absolute(), *files)
+    else:
+        inputs = [str(objects.get(each, each)) for each in options.inputs]
+        if parts := separate.gather(inputs):
+            inputs.append(str(_link_device_code(sdk, parts, scratch)))
+        libraries = [f"-L{sdk.libraries}", "-Xlinker", f"-rpath={sdk.libraries}", "-lascendcl", "-lruntime"]
+        sys.stderr.write(gnu.run(sdk.compiler, *options.host, *inputs, *libraries, "-pthread", "-o", output))
+
+
+def _link_device_code(sdk: Sdk, parts: list[DeviceCode], scratch: Path) -> Path:
+    """Makes one kernel binary of all that -dc compiled, and returns an object file that holds it."""
+    if len({(part.arch, part.automatic_sync) for part in parts}) > 1:
+        raise UsageError("the objects were compiled for different chips or with different --cce-auto-sync")
+    names = [name for part in parts for name in part.variables]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise UsageError(f"two files define the device variable {twice[0]}")
+    table = scratch / "variables.cpp"
+    table.write_text(f'#include "foothill/prelude.h"\n{variables.table(names)}', errors="surrogateescape")
+    gnu.run(sdk.compiler, "-std=gnu++17", "-fPIC", "-I", sdk.includes, "-c", table, "-o", table.with_suffix(".o"))
+    images = {}
+    for kind in KINDS:
+        objects = [scratch / f"{kind}.{number}.o" for number in range(len(parts))]
+        for part, path in zip(parts, objects, strict=True):
+            path.write_bytes(part.objects[kind])
+        images[kind] = _link_image(sdk, [*objects, table.with_suffix(".o")], scratch / f"{kind}.so")
+    (scratch / "kernels").write_bytes(_binary(parts[0].arch, parts[0].automatic_sync, images, names))
+    symbol, assembly = separate.BINARY_SYMBOL, scratch / "kernels.s"
+    rows = [f".globl {symbol}", f".hidden {symbol}", *_binary_rows(symbol), '.section .note.GNU-stack, "", %progbits']
+    assembly.write_text(_lines(rows))
+    gnu.run(sdk.compiler, "-c", assembly, "-I", scratch, "-o", assembly.with_suffix(".o"))
+    return assembly.with_suffix(".o")
+
+
+def _link_image(sdk: Sdk, objects: list[Path], library: Path) -> Path:
+    linker = ["--gc-sections", "--no-undefined", "--as-needed", *(f"--wrap={name}" for name in _WRAPPED)]
+    flags = ["-shared", "-nostartfiles", f"-Wl,{','.join(linker)}", "-T", str(sdk.image_script)]
+    gnu.run(sdk.compiler, *flags, *objects, sdk.image_support, "-o", library)
+    return library
+
+
+def _binary(arch: int, automatic_sync: bool, images: dict[str, Path], names: list[str]) -> bytes:
+    kernels = image.kernels_of(images)
+    used = {kind for kernel in kernels for kind in kernel.compiled_kinds}
+    content = {kind: path.read_bytes() for kind, path in images.items() if kind in used}
+    return KernelBinary(arch, automatic_sync, kernels, content, variables=image.variables_of(images, names)).to_bytes()
 
 
 def _link_kernels(paths: list[Path], output: Path) -> None:
@@ -73,12 +128,19 @@ def _link_kernels(paths: list[Path], output: Path) -> None:
         raise UsageError(f"cannot link {output}: {error}") from None
 
 
-def _embedding(assembly: str) -> str:
-    """What the host's assembly lacks: the binary in the file `kernels`, and the note that lists its `Symbol`s."""
+def _binary_rows(symbol: str) -> list[str]:
+    """Assembly for the binary in the file `kernels`."""
+    return [".section .rodata", ".balign 16", f"{symbol}:", '.incbin "kernels"']
+
+
+def _note_rows(assembly: str) -> list[str]:
+    """Assembly for the note that lists the `Symbol`s of the host's assembly."""
     symbols = re.findall(r"^(_ZN8foothillL?\d+symbol[I_]\S*):", assembly, re.MULTILINE)
-    rows = [".section .rodata", ".balign 16", "foothill_binary:", '.incbin "kernels"']
-    rows += ['.section .note.foothill, "a", %note', ".balign 4", f".long 9, {4 * len(symbols)}, 1"]
-    rows += ['.asciz "FOOTHILL"', ".balign 4", *(f".long {symbol} - ." for symbol in symbols)]
+    rows = ['.section .note.foothill, "a", %note', ".balign 4", f".long 9, {4 * len(symbols)}, 1"]
+    return [*rows, '.asciz "FOOTHILL"', ".balign 4", *(f".long {symbol} - ." for symbol in symbols)]
+
+
+def _lines(rows: list[str]) -> str:
     return "".join(f"\t{row}\n" for row in rows)
 
 
@@ -91,8 +153,11 @@ class _Unit:
         scratch.mkdir()
         self.scratch = scratch
         self._sdk, self._options, self._source = sdk, options, source
-        self._variables: list[str] = []  # as the host's pass found them
+        self._preprocessed: dict[Pass, Source] = {}
+        self._supplies_tiling_readers = False
+        self._plan = Plan()
         self._is_c = source.endswith(".c") and not (options.all_ascend_c or options.device_only)
+        self._is_ascend_c = options.all_ascend_c or source.endswith((".asc", ".cce"))
         self._colors = ["-fdiagnostics-color"] * (sys.stderr.isatty() and not os.environ.get("NO_COLOR"))
 
     @property
@@ -106,8 +171,9 @@ class _Unit:
                 command = [*self._flags(Pass.HOST), *self._preprocessing(Pass.HOST), "-x", "c", self._source]
                 sys.stderr.write(gnu.run(*command, "-c", "-o", output))
             elif self._options.device_only:
-                passes = sorted(self._prepare(Pass.HOST).passes, key=lambda each: each.value)
-                output.write_bytes(self._binary({each.value: self._build_image(each) for each in passes}))
+                host = self._prepare_host()
+                objects = {each.value: self._compile_device(each, host) for each in self._passes(host)}
+                output.write_bytes(self._binary(objects, host))
             else:
                 self._compile_ascend_c(output)
         except CompileError as error:
@@ -120,28 +186,37 @@ class _Unit:
             path.write_text(f"{target}: {self._prerequisites()}\n", errors="surrogateescape")
 
     def _compile_ascend_c(self, output: Path) -> None:
-        assembly = self.scratch / "host.s"
-        rewritten = self._prepare(Pass.HOST)
-        passes = sorted(rewritten.passes, key=lambda each: each.value)
+        assembly, host = self.scratch / "host.s", self._prepare_host()
         with ThreadPoolExecutor() as threads:
-            pending = [threads.submit(self._build_image, each) for each in passes]
-            silenced = [f"-Wno-{name}" for name in _HOST_WARNINGS] if passes else []
+            pending = {each.value: threads.submit(self._compile_device, each, host) for each in self._passes(host)}
+            silenced = [f"-Wno-{name}" for name in _HOST_WARNINGS] if host.passes else []
             flags = [*self._flags(Pass.HOST), *silenced]
-            host = threads.submit(gnu.run, *flags, "-S", self.scratch / "host.ii", "-o", assembly)
-            images = {each.value: future.result() for each, future in zip(passes, pending, strict=True)}
-            sys.stderr.write(host.result())
-        if images:
-            (self.scratch / "kernels").write_bytes(self._binary(images))
+            warnings = threads.submit(gnu.run, *flags, "-S", self.scratch / "host.ii", "-o", assembly)
+            objects = {kind: future.result() for kind, future in pending.items()}
+            sys.stderr.write(warnings.result())
+        if objects:
             text = assembly.read_text("latin-1")
-            assembly.write_text(text + _embedding(text), "latin-1")
+            if self._options.separate:
+                code = {kind: path.read_bytes() for kind, path in objects.items()}
+                content = DeviceCode(KERNEL_ARCH, self._options.automatic_sync, host.variables, code).to_bytes()
+                text = re.sub(r"\bfoothill_binary\b", separate.BINARY_SYMBOL, text)
+                rows = ['.section .foothill.device, "e"', '.incbin "kernels"']
+            else:
+                content, rows = self._binary(objects, host), _binary_rows("foothill_binary")
+            (self.scratch / "kernels").write_bytes(content)
+            assembly.write_text(text + _lines([*rows, *_note_rows(text)]), "latin-1")
         gnu.run(self._sdk.compiler, "-c", assembly, "-I", self.scratch, "-o", output)
-        for launcher in rewritten.launchers:
+        for launcher in host.launchers:
             launcher.write_header(Path(self._options.launch_headers or ""))
 
-    def _binary(self, images: dict[str, Path]) -> bytes:
-        content = {kind: path.read_bytes() for kind, path in images.items()}
-        kernels, variables = image.kernels_of(images), image.variables_of(images, self._variables)
-        return KernelBinary(KERNEL_ARCH, self._options.automatic_sync, kernels, content, variables=variables).to_bytes()
+    def _passes(self, host: Rewritten) -> list[Pass]:
+        """Each kind of core gets an image of its own, or the two would share the instances of templates."""
+        serves_others = self._options.separate and self._is_ascend_c
+        return [each for each in (Pass.CUBE, Pass.VECTOR) if each in host.passes or serves_others]
+
+    def _binary(self, objects: dict[str, Path], host: Rewritten) -> bytes:
+        images = {kind: _link_image(self._sdk, [path], path.with_suffix(".so")) for kind, path in objects.items()}
+        return _binary(KERNEL_ARCH, self._options.automatic_sync, images, host.variables)
 
     def _flags(self, current: Pass) -> list[str]:
         options = self._options
@@ -149,46 +224,56 @@ class _Unit:
         base = [self._sdk.compiler, *self._colors, *standard, *_DISTINCT_CALLS]
         if current is Pass.HOST:
             return [*base, "-fPIC", *options.common, *options.host]
-        return [*base, *_DEVICE_FLAGS, *options.common, *options.device]
+        return [*base, *_DEVICE_FLAGS, *["-fwhole-program"] * (not options.separate), *options.common, *options.device]
 
     def _preprocessing(self, current: Pass) -> list[str]:
         paths = [f"-isystem{self._sdk.includes / part}" for part in ("", "aclnnop", "../pkg_inc", "../pkg_inc/runtime")]
         return [*paths, "-MMD", f"-MF{self.scratch}/{current.value}.d", *self._options.dependency_targets]
 
-    def _prepare(self, current: Pass) -> Rewritten:
-        """Preprocesses first, since macros and includes can hide kernels and launches, and then rewrites."""
+    def _preprocess(self, current: Pass) -> Source:
+        """It comes before any rewriting, since macros and includes can hide kernels and launches."""
+        if current in self._preprocessed:
+            return self._preprocessed[current]
         path = self.scratch / f"{current.value}.ii"
-        forced = ["-include", "foothill/prelude.h"]
-        if self._options.all_ascend_c or self._source.endswith((".asc", ".cce")) or current is not Pass.HOST:
-            forced += ["-include", "foothill/print.h"]
-        macros = _DEVICE_MACROS.get(current, [])
-        if macros:
-            macros = [*macros, f"__NPU_ARCH__={KERNEL_ARCH}", "__CCE_AICORE__=220", "__NPU_DEVICE__"]
-            macros += [f"FOOTHILL_VARIABLE_COUNT={len(self._variables)}"] if self._variables else []
+        headers = ["prelude.h", *["print.h"] * (self._is_ascend_c or current is not Pass.HOST)]
+        headers += ["tiling_data.h"] * self._supplies_tiling_readers
+        macros = ["FOOTHILL_BISHENG", *_CPU_DEBUG_MACROS * self._options.cpu_debug]
+        if current is not Pass.HOST:
+            macros += [*_DEVICE_MACROS[current], f"__NPU_ARCH__={KERNEL_ARCH}", "__CCE_AICORE__=220", "__NPU_DEVICE__"]
+        forced = [word for name in headers for word in ("-include", f"foothill/{name}")]
         command = [*self._flags(current), *self._preprocessing(current), *forced, *(f"-D{each}" for each in macros)]
         warnings = gnu.run(*command, "-ftrack-macro-expansion=0", "-E", "-x", "c++", self._source, "-o", path)
+        source = Source(path.read_bytes().decode(errors="surrogateescape"))
+        if source.find(*_TILING_READERS) and not self._supplies_tiling_readers:  # many projects bring their own
+            self._supplies_tiling_readers = True
+            return self._preprocess(current)
         sys.stderr.write(warnings)
-        with_launchers = current is Pass.HOST and self._options.launch_headers is not None
-        rewritten = rewrite(
-            path.read_bytes().decode(errors="surrogateescape"),
-            current,
-            with_launchers=with_launchers,
-            names=self._variables,
-        )
-        path.write_bytes(rewritten.text.encode(errors="surrogateescape"))
-        self._variables = rewritten.variables
+        return self._preprocessed.setdefault(current, source)
+
+    def _prepare_host(self) -> Rewritten:
+        options = self._options
+        self._plan = Plan(self._inferred(), options.launch_headers is not None, options.separate, options.cpu_debug)
+        return self._rewrite(Pass.HOST, [])
+
+    def _inferred(self) -> dict[str, Cores]:
+        host = self._preprocess(Pass.HOST)
+        if not all(task_types.marked(host, kernel) for kernel in definitions.kernels(host)):
+            vector = self._preprocess(Pass.VECTOR)
+            with contextlib.suppress(CompileError):  # a file may refuse to be compiled for cube cores
+                return inference.infer(self._preprocess(Pass.CUBE), vector)
+        return {}
+
+    def _rewrite(self, current: Pass, names: list[str]) -> Rewritten:
+        rewritten = rewrite(self._preprocess(current), current, self._plan, names)
+        (self.scratch / f"{current.value}.ii").write_bytes(rewritten.text.encode(errors="surrogateescape"))
         return rewritten
 
-    def _build_image(self, current: Pass) -> Path:
-        """Each kind of core gets an image of its own, or the two would share the instances of templates."""
-        self._prepare(current)
-        source, code, library = (self.scratch / f"{current.value}{suffix}" for suffix in (".ii", ".o", ".so"))
+    def _compile_device(self, current: Pass, host: Rewritten) -> Path:
+        self._rewrite(current, host.visible_variables)
+        source, code = (self.scratch / f"{current.value}{suffix}" for suffix in (".ii", ".device.o"))
         gnu.run(*self._flags(current), "-c", source, "-o", code)
         gnu.run("objcopy", "--remove-section=.init_array*", code)  # constructors would keep the host's code alive
-        linker = ["--gc-sections", "--no-undefined", "--as-needed", *(f"--wrap={name}" for name in _WRAPPED)]
-        flags = ["-shared", "-nostartfiles", f"-Wl,{','.join(linker)}", "-T", str(self._sdk.image_script)]
-        gnu.run(self._sdk.compiler, *flags, code, self._sdk.image_support, "-o", library)
-        return library
+        return code
 
     def _prerequisites(self) -> str:
         """Of all passes together, since a header may be included by just one of them."""

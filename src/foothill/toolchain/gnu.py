@@ -8,7 +8,7 @@ from pathlib import Path
 from foothill.errors import UsageError
 
 COMPILER_VARIABLE = "FOOTHILL_CXX"
-BINUTILS = ("as", "ld", "objcopy", "addr2line")
+BINUTILS = ("as", "ld", "ar", "objcopy", "addr2line")
 INSTALL_HINT = "Install it with `apt install g++` or `dnf install gcc-c++`."
 
 

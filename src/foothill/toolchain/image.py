@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from foothill.engine.binary import KINDS, Kernel, Variable
+from foothill.errors import UsageError
+from foothill.toolchain.task_types import Cores
 
 
 class _Initial(ctypes.Structure):
@@ -21,11 +23,11 @@ class _Kernel(ctypes.Structure):
         ("vector_cores", ctypes.c_uint32),
         ("parameter_count", ctypes.c_uint32),
         ("parameters", ctypes.POINTER(ctypes.c_uint32 * 2)),
-        ("mixed", ctypes.c_uint32),
+        ("cores", ctypes.c_uint32),
         ("schedule_mode", ctypes.c_uint32),
         ("tiling_key_count", ctypes.c_uint32),
-        ("tiling_keys", ctypes.POINTER(ctypes.c_uint64)),
-        ("initials", ctypes.POINTER(_Initial)),
+        ("tiling_keys", ctypes.POINTER(ctypes.c_uint64 * 2)),
+        ("initials", ctypes.POINTER(ctypes.POINTER(_Initial))),
     )
 
 
@@ -34,11 +36,13 @@ class _Image(ctypes.Structure):
 
 
 def kernels_of(images: Mapping[str, Path]) -> tuple[Kernel, ...]:
-    """The kernels of one source file, from its image for each kind of core."""
+    """The kernels of one source file or device link, from its image for each kind of core."""
     kernels: dict[str, Kernel] = {}
     entries: dict[tuple[str, str], int] = {}
     for kind, path in images.items():
         for kernel, entry in _enrolled(path):
+            if (kernel.signature, kind) in entries:
+                raise UsageError(f"two files define the kernel {kernel.name}")
             kernels[kernel.signature], entries[kernel.signature, kind] = kernel, entry
     return tuple(
         replace(kernel, entries=tuple(entries.get((signature, kind), 0) for kind in KINDS))
@@ -54,9 +58,9 @@ def variables_of(images: Mapping[str, Path], names: Sequence[str]) -> tuple[Vari
         if image.begin < image.end:
             initials = ctypes.POINTER(_Kernel).from_address(image.begin).contents.initials
             for slot, initial in enumerate(initials[: len(names)]):
-                if initial.size:
-                    value = ctypes.string_at(initial.value, initial.size).rstrip(b"\0")
-                    variables[slot] = Variable(names[slot], initial.size, value.hex())
+                if initial:
+                    value = ctypes.string_at(initial.contents.value, initial.contents.size)
+                    variables[slot] = Variable(names[slot], len(value), value.rstrip(b"\0").hex())
     return tuple(variables)
 
 
@@ -71,15 +75,18 @@ def _enrolled(path: Path) -> list[tuple[Kernel, int]]:
         signature = entry.signature.decode()
         name = re.sub(r"^.*\bkernel\)?(\(.*?\))? = &?|\]$", "", signature)
         parameters = tuple((offset, size) for offset, size in entry.parameters[: entry.parameter_count])
+        cores = Cores.unpacked(entry.cores)
+        keys = {key: Cores.unpacked(packed) for key, packed in entry.tiling_keys[: entry.tiling_key_count]}
         kernel = Kernel(
             name,
             signature,
-            entry.cube_cores,
-            entry.vector_cores,
+            cores.cube,
+            cores.vector,
             parameters,
-            mixed=bool(entry.mixed),
+            mixed=cores.mixed,
             schedule_mode=entry.schedule_mode,
-            tiling_keys=tuple(entry.tiling_keys[: entry.tiling_key_count]),
+            tiling_keys=tuple(keys),
+            keyed_cores=tuple((key, *each) for key, each in keys.items() if each != cores),
         )
         kernels.append((kernel, entry.entry - base))
     return kernels

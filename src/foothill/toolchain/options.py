@@ -11,14 +11,14 @@ from foothill.errors import UsageError
 
 KERNEL_ARCH = 2201
 
-_CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".C")
-_PREPROCESSOR = ("-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include")
-_LINKER = ("-L", "-l", "-Xlinker", "-Wl,", "-shared", "-static-lib", "-rdynamic", "-pie", "-no-pie")
+CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".C")
+_PREPROCESSOR = ("-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include", "-imacros")
+_LINKER = ("-L", "-l", "-Xlinker", "-Wl,", "-shared", "--shared", "-static-lib", "-rdynamic", "-pie", "-no-pie")
 _WITH_VALUE = {*_PREPROCESSOR, "-L", "-l", "-Xlinker", "-o", "-x", "-MF", "-MT", "-MQ", "-mllvm", "-Xclang"}
-_WITH_VALUE |= {"--npu-arch", "--npu-soc"}
+_WITH_VALUE |= {"--npu-arch", "--npu-soc", "--param", "-imacros"}
 # They tune or instrument the vendor's code generation, or name warnings and standards that only clang has.
-_IGNORED = re.compile(r"-mllvm|-Xclang|--cce-|--run-mode=|--sanitizer|--asan|-W(?!all$|extra$)|-fcolor|-MP$|-MM?D$")
-_NOT_BUILT = ("-dc", "-lib", "-E", "-S", "--enable-simt")
+_IGNORED = re.compile(r"-mllvm|-Xclang|--cce-|--sanitizer|--asan|-W(?!all$|extra$)|-fcolor|-MP$|-MM?D$")
+_NOT_BUILT = ("-E", "-S", "--enable-simt")
 
 
 @dataclass
@@ -30,6 +30,9 @@ class Options:
     sources: list[str] = field(default_factory=list)
     output: str | None = None
     compile_only: bool = False
+    separate: bool = False  # device code is linked with that of other files, by the final link
+    static_library: bool = False
+    cpu_debug: bool = False
     device_only: bool = False  # the output is a kernel binary
     launch_headers: str | None = None  # a directory for aclrtlaunch_*.h
     all_ascend_c: bool = False
@@ -59,14 +62,18 @@ def parse(arguments: Sequence[str]) -> Options:
         elif not name.startswith("-"):
             options.inputs.append(name)
             options.files.append(name)
-            options.sources += [name] * name.endswith((".asc", ".cce", ".c", *_CPP_SUFFIXES))
+            options.sources += [name] * name.endswith((".asc", ".cce", ".c", *CPP_SUFFIXES))
         elif not _IGNORED.match(name):
             for_all = name.startswith((*_PREPROCESSOR, "-std=", "-O0"))
             (scope if scope is not None else options.common if for_all else options.host).extend(words)
     if not options.inputs:
         raise UsageError("no input files")
+    if options.separate and options.files == options.sources and not options.static_library:
+        options.compile_only = True  # with objects, it is a link that was given the compiler's options too
     if options.compile_only and options.output and len(options.sources) > 1:
         raise UsageError("-o cannot name one file for several sources with -c")
+    if options.separate and options.device_only:
+        raise UsageError("unsupported: Foothill's bisheng lacks -dc for a kernel binary of --aicore-only")
     return options
 
 
@@ -75,6 +82,14 @@ def _take_own_option(options: Options, name: str, value: str) -> bool:
         options.output = value
     elif name == "-c":
         options.compile_only = True
+    elif name == "-dc":
+        options.separate = True
+    elif name in ("-lib", "--cce-build-static-lib"):
+        options.static_library = True
+    elif name.startswith("--run-mode="):
+        if (mode := name.partition("=")[2]) not in ("npu", "cpu", "sim"):
+            raise UsageError(f"the run mode must be npu, cpu or sim, not {mode!r}")
+        options.cpu_debug = mode == "cpu"
     elif name in ("--aicore-only", "--cce-aicore-only"):
         options.device_only = True
     elif name.startswith("--launch-headers="):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from foothill.toolchain.gnu import CompileError
 
@@ -55,6 +56,17 @@ class Source:
     def __getitem__(self, index: int) -> str:
         """A token's original text, or nothing beyond either end."""
         return self.tokens[index].text if 0 <= index < len(self.tokens) else ""
+
+    def find(self, *texts: str) -> list[int]:
+        """Where any of these tokens stood originally, in order."""
+        return sorted(index for text in texts for index in self._places.get(text, ()))
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for index, token in enumerate(self.tokens):
+            places.setdefault(token.text, []).append(index)
+        return places
 
     def current(self, index: int) -> str:
         token = self.tokens[index]

@@ -84,18 +84,42 @@ def host_symbols(names: Sequence[str]) -> str:
 
 
 def redirect(source: Source, names: Sequence[str]) -> str:
-    """Rewrites a device pass for the variables that the host's pass defines. Returns the text for its end."""
-    initials = dict.fromkeys(names, "{}")
+    """Rewrites a device pass for the variables that the host's pass sees. Returns the text for its end."""
+    records = {}
     for each in declarators(source):
         if each.full_name in names:
-            initial, slot = _INITIAL + each.name, names.index(each.full_name)
+            initial = _INITIAL + each.name
             source.replace(each.at, initial)
-            reference = f'extern decltype({initial})& {each.name} asm("foothill_variable_{slot}");'
+            reference = f'extern decltype({initial})& {each.name} asm("{_slot(each.full_name)}");'
             source.replace(each.end, f"{source.current(each.end)} {reference}")
             if each.defines:
-                initials[each.full_name] = f"{{&::{each.scope}{initial}, sizeof(::{each.scope}{initial})}}"
-    slots = "".join(f"foothill_variable_{slot}: .zero 8; " for slot in range(len(names)))
-    return (
-        f'\nasm(".pushsection .bss; .balign 8; foothill_variables: {slots}.popsection");'
-        f"\nconst foothill::Initial foothill_initials[] = {{{', '.join([*initials.values(), '{}'])}}};\n"
-    )
+                records[each.full_name] = f"{{&::{each.scope}{initial}, sizeof(::{each.scope}{initial})}}"
+    return "".join(f"\n{_record(name)}{value};" for name, value in records.items())
+
+
+def table(names: Sequence[str]) -> str:
+    """What an image has once for all its variables: their references, how to bind them, and their first values."""
+    slots = "".join(f".globl {slot}; .hidden {slot}; {slot}: .zero 8; " for slot in map(_slot, names))
+    return f"""
+asm(".pushsection .bss; .balign 8; foothill_variables: {slots}.popsection");
+extern "C" __attribute__((visibility("hidden"))) uint64_t foothill_variables[];
+void foothill::bind_variables(const uint64_t* addresses) {{
+  for (int slot = 0; slot < {len(names)}; ++slot) foothill_variables[slot] = addresses[slot];
+  asm volatile("" ::: "memory");
+}}
+{"".join(f"{_record(name)};" for name in names)}
+const foothill::Initial* const foothill_initials[] = {{{"".join(f"&{_record_name(name)}, " for name in names)}nullptr}};
+"""
+
+
+def _slot(name: str) -> str:
+    return f"device_variable.{name.replace('::', '.')}"
+
+
+def _record(name: str) -> str:
+    """It is weak, since the preprocessor may hide a variable from a device pass."""
+    return f'extern "C" __attribute__((weak)) const foothill::Initial {_record_name(name)}'
+
+
+def _record_name(name: str) -> str:
+    return f"foothill_record_{name.encode(errors='surrogateescape').hex()}"

@@ -6,4 +6,5 @@
 #include "basic_api/kernel_operator_data_copy_intf.h"
 #include "basic_api/kernel_tensor.h"
 #include "basic_api/kernel_tpipe.h"
+#include "foothill/tiling.h"
 #include "foothill/vector_instructions.h"

@@ -7,26 +7,8 @@
 #include <utility>
 
 #include "foothill/abi.h"
-
-// These stay in the text, for the driver to find after preprocessing.
-#define __global__ __global__
-#define __vector__ __vector__
-#define __cube__ __cube__
-#define __mix__ __mix__
-#define __gm__ __foothill_gm__
-#define __schedmode__ __schedmode__
-
-#define __aicore__
-#define __host__
-#define __ubuf__
-#define __cbuf__
-#define __ca__
-#define __cb__
-#define __cc__
-#define __fbuf__
-
-extern "C" int foothillLaunch(const void* binary, const char* signature, uint32_t numBlocks, void* stream,
-                              const void* arguments, size_t size);
+#include "foothill/marks.h"
+#include "foothill/pending_launch.h"
 
 // This file's kernel binary. The driver appends it to the host's assembly.
 extern "C" __attribute__((visibility("hidden"))) const char foothill_binary[];
@@ -38,27 +20,12 @@ struct Initial {
 };
 }  // namespace foothill
 
-// Of this file's device variables: their first values, and where they are. toolchain/variables.py appends both.
-extern "C" const foothill::Initial foothill_initials[];
-extern "C" __attribute__((visibility("hidden"))) uint64_t foothill_variables[];
+// Of the image's device variables. toolchain/variables.py defines both.
+extern "C" const foothill::Initial* const foothill_initials[];
 
 namespace foothill {
 
-// `k<<<n, m, s>>>(a)` becomes `(Launch(n, m, s), k(a), Launch::status())`.
-struct __attribute__((visibility("default"))) Launch {
-  template <class Unused = int>
-  Launch(uint32_t blocks, Unused = 0, void* stream = nullptr) : blocks(blocks), stream(stream), outer(current) {
-    current = this;
-  }
-  ~Launch() { current = outer; }
-  static int status() { return current->result; }
-
-  static inline thread_local Launch* current = nullptr;
-  uint32_t blocks;
-  void* stream;
-  Launch* outer;
-  int result = 0;
-};
+void bind_variables(const uint64_t* addresses);
 
 template <class Function, Function* kernel>
 constexpr const char* signature() {
@@ -105,9 +72,7 @@ void launch(const Arguments&... arguments) {
   char block[layout<Function>.size + 1] = {};
   const abi::Parameter* parameter = layout<Function>.parameters;
   (__builtin_memcpy(block + parameter++->offset, (const void*)&arguments, sizeof(Arguments)), ...);
-  Launch none(0), &pending = none.outer ? *none.outer : none;
-  pending.result = foothillLaunch(foothill_binary, signature<Function, kernel>(), pending.blocks, pending.stream, block,
-                                  layout<Function>.size);
+  Launch::submit(foothill_binary, signature<Function, kernel>(), block, layout<Function>.size);
 }
 
 // An aclrtlaunch_ function takes any pointer as void*, a number as it is, and anything else by its address.
@@ -140,32 +105,28 @@ void call_with(void (*kernel)(Parameters...), const char* block, std::index_sequ
 
 template <class Function, Function* kernel>
 void enter(const char* block) {
-#ifdef FOOTHILL_VARIABLE_COUNT
-  const auto* addresses = reinterpret_cast<const uint64_t*>(block + (layout<Function>.size + 7) / 8 * 8);
-  for (int slot = 0; slot < FOOTHILL_VARIABLE_COUNT; ++slot) foothill_variables[slot] = addresses[slot];
-  asm volatile("" ::: "memory");
-#endif
+  bind_variables(reinterpret_cast<const uint64_t*>(block + (layout<Function>.size + 7) / 8 * 8));
   call_with(kernel, block, std::make_index_sequence<Layout<Function>::kCount>());
 }
 
 // What the engine needs of a kernel, and then what only the driver reads (toolchain/image.py).
 struct Description {
   abi::Kernel kernel;
-  uint32_t mixed, schedule_mode, tiling_key_count;
-  const uint64_t* tiling_keys;
-  const Initial* initials;
+  uint32_t cores, schedule_mode, tiling_key_count;
+  const uint64_t* tiling_keys;  // each is followed by its cores
+  const Initial* const* initials;
 };
 
 template <uint64_t... keys>
 inline constexpr uint64_t tiling_keys[] = {keys..., 0};
 
-template <class Function, Function* kernel, uint32_t cube_cores, uint32_t vector_cores, bool mixed, uint32_t mode,
-          uint64_t... keys>
-inline constexpr Description description{{signature<Function, kernel>(), enter<Function, kernel>, cube_cores,
-                                          vector_cores, Layout<Function>::kCount, layout<Function>.parameters},
-                                         mixed,
+// The bytes of `cores` are the cube cores of a block, its vector cores, and whether they were given as a ratio.
+template <class Function, Function* kernel, uint32_t cores, uint32_t mode, uint64_t... keys>
+inline constexpr Description description{{signature<Function, kernel>(), enter<Function, kernel>, cores >> 16,
+                                          cores >> 8 & 0xff, Layout<Function>::kCount, layout<Function>.parameters},
+                                         cores,
                                          mode,
-                                         sizeof...(keys),
+                                         sizeof...(keys) / 2,
                                          tiling_keys<keys...>,
                                          foothill_initials};
 

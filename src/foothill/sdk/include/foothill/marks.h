@@ -1,0 +1,31 @@
+// The words that Ascend C adds to C++.
+#pragma once
+
+#ifdef FOOTHILL_BISHENG
+// These stay in the text, for the driver to find after preprocessing.
+#define __global__ __global__
+#define __vector__ __vector__
+#define __cube__ __cube__
+#define __mix__ __mix__
+#define __gm__ __foothill_gm__
+#define __schedmode__ __schedmode__
+#define __kfc_workspace__ __kfc_workspace__
+#else
+// Any other compiler sees only declarations of kernels.
+#define __global__
+#define __vector__
+#define __cube__
+#define __mix__(...)
+#define __gm__
+#define __schedmode__(mode)
+#define __kfc_workspace__
+#endif
+
+#define __aicore__
+#define __host__
+#define __ubuf__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define __fbuf__

@@ -1,0 +1,116 @@
+"""Finds the kernels among a file's tokens, and takes their declarations apart."""
+
+from dataclasses import dataclass
+
+from foothill.toolchain import variables
+from foothill.toolchain.tokens import Source
+
+WORKSPACE_MARK = "__kfc_workspace__"
+NOT_PARAMETER_LISTS = ("__attribute__", "__mix__", "__schedmode__", "decltype", "alignas")
+_QUALIFIERS = {"const", "volatile", "struct", "enum", "union", "__restrict", "__restrict__"}
+_QUALIFIERS |= {variables.MARK, WORKSPACE_MARK}
+_TYPE_WORDS = {"typename", "class", "auto", "bool", "char", "short", "int", "long", "float", "double"}
+_TYPE_WORDS |= {"signed", "unsigned"}
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A kernel's name and tokens: its first, the brackets of its parameters, and those of its body."""
+
+    name: str
+    start: int
+    opening: int
+    closing: int
+    body: int
+    end: int
+
+    @property
+    def tokens(self) -> range:
+        return range(self.start, self.end)
+
+
+def kernels(source: Source) -> list[Definition]:
+    return [kernel for mark in source.find("__global__") if (kernel := _definition(source, mark))]
+
+
+def marks_for(source: Source, kernel: Definition, all_kernels: list[Definition], mark: str) -> list[int]:
+    """A mark that stands outside every kernel may stand there on behalf of any. A kernel's own come first."""
+    outside = [at for at in source.find(mark) if not any(at in each.tokens for each in all_kernels)]
+    return [at for at in source.find(mark) if at in kernel.tokens] + outside
+
+
+def arguments_of(source: Source, mark: int) -> range:
+    """The tokens in the parentheses after a mark, if it has any."""
+    return range(mark + 2, source.partner(mark + 1)) if source[mark + 1] == "(" else range(0)
+
+
+def name_ending_at(source: Source, last: int) -> range:
+    """The tokens of a name such as `::ns::kernel<T, 2>`, or of an expression in parentheses."""
+    at = last
+    if source[at] == ")":
+        return range(source.partner(at), last + 1)
+    while True:
+        if source[at] == ">":
+            at = source.angle_partner(at) - 1
+        if at < 0 or not source.tokens[at].is_name:
+            raise source.error(last + 1, "expected the name of a kernel before this")
+        at -= source[at - 1] == "template"
+        if source[at - 1] != "::":
+            return range(at, last + 1)
+        at -= 2
+        if source[at] in ("return", "else", "do", "void") or not (source[at] == ">" or source.tokens[at].is_name):
+            return range(at + 1, last + 1)
+
+
+def _definition(source: Source, mark: int) -> Definition | None:
+    """The function that a `__global__` marks, or None if it is only declared there."""
+    opening = mark
+    while source[opening] != "(" or source[opening - 1] in NOT_PARAMETER_LISTS:
+        if source[opening] in ("", ";", "{"):
+            raise source.error(mark, "__global__ must mark a function")
+        opening = (source.partner(opening) if source[opening] == "(" else opening) + 1
+    closing = body = source.partner(opening)
+    while source[body] not in ("", ";", "{"):
+        body += 1
+    if source[body] != "{":
+        return None
+    start = mark
+    while source[start - 1] not in ("", ";", "{", "}"):
+        start -= 1
+    name = source.spell(name_ending_at(source, opening - 1))
+    return Definition(name, start, opening, closing, body, source.partner(body))
+
+
+def own_name(source: Source, kernel: Definition) -> str:
+    """How the kernel names itself from within: with its template's parameters as arguments."""
+    for index in range(kernel.start, kernel.opening):
+        if source[index] == "template" and source[index + 1] == "<" and source[kernel.opening - 1] != ">":
+            parameters = parameter_names(source, index + 1, source.angle_partner(index + 1))
+            return f"{kernel.name}<{', '.join(each + pack for each, pack in parameters)}>"
+    return kernel.name
+
+
+def parameter_names(source: Source, opening: int, closing: int) -> list[tuple[str, str]]:
+    """Each parameter's name, and `...` if it is a pack. A parameter without a name is given one."""
+    names = []
+    for part in source.split(range(opening + 1, closing)):
+        words: list[int] = []  # the declaration's outer tokens, without attributes, bounds and its default
+        at = part.start
+        while at < part.stop and source[at] != "=":
+            if source[at] == "__attribute__":
+                at = source.partner(at + 1)
+            elif source[at] == "[":
+                at = source.partner(at)
+            else:
+                at = source.angle_partner(at) if source[at] == "<" else source.partner(at) if source[at] == "(" else at
+                words.append(at)
+            at += 1
+        if not words:
+            raise source.error(opening, "expected a parameter in this list")
+        *before, last = [source[word] for word in words]
+        named = last.isidentifier() and last not in _TYPE_WORDS | _QUALIFIERS
+        if not (named and set(before) - _QUALIFIERS and before[-1] != "::"):
+            source.replace(words[-1], f"{last} foothill_{words[-1]}")
+            last = f"foothill_{words[-1]}"
+        names.append((last, "..." * any(source[word] == "..." for word in words)))
+    return names
