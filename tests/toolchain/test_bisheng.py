@@ -67,8 +67,8 @@ def test_compile_errors_point_at_the_users_line(run, tmp_path, line, words):
 
 
 def test_another_architecture_is_refused_by_name(sdk):
-    done = execute([sdk.root / "bin/bisheng", "--npu-arch=dav-3510", "any.asc"])
-    assert (done.returncode, "unsupported" in done.stderr, "dav-3510" in done.stderr) == (1, True, True)
+    done = execute([sdk.root / "bin/bisheng", "--npu-arch=dav-2002", "any.asc"])
+    assert (done.returncode, "unsupported" in done.stderr, "dav-2002" in done.stderr) == (1, True, True)
 
 
 def test_a_source_as_windows_saves_it(run, tmp_path):

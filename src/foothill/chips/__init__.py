@@ -16,6 +16,25 @@ MAX_DEVICES = 16
 UNMODELLED = {f"Ascend910{model}": 1001 for model in ("A", "B", "ProA", "ProB", "PremiumA")}
 
 
+@dataclass(frozen=True)
+class Architecture:
+    generation: int  # the value of __CCE_AICORE__
+    core: str  # as in the macro __DAV_C220__
+    split_cores: bool = False  # whether the cube and the vector unit are cores of their own
+
+
+# Those that kernels can be built for. The macros of the ones with whole cores are guesses from CANN's folder names.
+ARCHITECTURES = {
+    2201: Architecture(220, "C220", split_cores=True),
+    3002: Architecture(300, "M300"),
+    3003: Architecture(300, "L300"),
+    3102: Architecture(300, "M310"),
+    3113: Architecture(311, "L311"),
+    3510: Architecture(310, "C310", split_cores=True),
+    5102: Architecture(310, "M510"),
+}
+
+
 class Feature(StrEnum):
     """What CANN offers on some families and refuses on the others."""
 

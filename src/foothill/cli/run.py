@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from foothill import chips
 from foothill.card import process as card_process
 from foothill.card.settings import SOCKET_VARIABLE, Settings
 from foothill.cli import supervisor
@@ -39,6 +40,8 @@ def main(arguments: argparse.Namespace) -> int:
     if (is_source or target.endswith(".py")) and not Path(target).is_file():
         raise UsageError(f"{target}: no such file")
     sarif = _reserve(arguments.sarif) if arguments.sarif is not None else None
+    if settings.chip.arch in chips.ARCHITECTURES:
+        flags.append(f"--npu-arch=dav-{settings.chip.arch}")
 
     sdk = tree.ensure()
     with card_process.running(sdk, settings) as card:  # it starts up while the program compiles

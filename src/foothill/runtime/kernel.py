@@ -8,7 +8,7 @@ from copy import copy as shallow_copy
 from dataclasses import replace
 from pathlib import Path
 
-from foothill import system
+from foothill import chips, system
 from foothill.checks.extent import Extent
 from foothill.engine import diagnoses
 from foothill.engine.binary import KINDS, BadBinary, Kernel, KernelBinary, Variable
@@ -36,8 +36,11 @@ class CoreBinary(Binary):
         machine, content = thread.process.machine, KernelBinary.from_bytes(data)
         if content.machine != platform.machine():
             raise BadBinary(f"it was built for {content.machine}, and this CPU is {platform.machine()}")
-        if content.arch != machine.chip.arch:  # there is only one that kernels are built for
-            raise unsupported(f"kernels on {machine.chip.name}, which is dav-{machine.chip.arch}")
+        chip = f"{machine.chip.name}, which is dav-{machine.chip.arch}"
+        if machine.chip.arch not in chips.ARCHITECTURES:
+            raise unsupported(f"kernels on {chip}")
+        if content.arch != machine.chip.arch:
+            raise BadBinary(f"it was built for dav-{content.arch}, not for {chip}")
         super().__init__(thread)
         self.data = data
         self.lazy = lazy

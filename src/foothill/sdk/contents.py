@@ -12,7 +12,6 @@ from foothill.engine import generate
 from foothill.findings.site import SDK_MARKER
 from foothill.sdk import tree
 from foothill.sdk.tree import PACKAGE
-from foothill.toolchain.options import KERNEL_ARCH
 
 SOURCES = "foothill/src"  # what the libraries are built from
 RT_INCLUDES = "pkg_inc/runtime"  # where the headers of libruntime.so go
@@ -72,7 +71,7 @@ def files(compiler: str) -> dict[str, str]:
 
 def _cpu_debug_chips() -> list[str]:
     """In the three spellings that projects use."""
-    names = [chip.name for chip in chips.catalog() if chip.arch == KERNEL_ARCH]
+    names = [chip.name for chip in chips.catalog() if chip.arch == chips.find(chips.DEFAULT).arch]
     return sorted({spelling for name in names for spelling in (name, name.lower(), name[0].lower() + name[1:])})
 
 

@@ -8,12 +8,13 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from foothill import chips
 from foothill.engine.binary import KINDS, BadBinary, KernelBinary, read_file
 from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
 from foothill.toolchain import definitions, gaps, gnu, image, inference, separate, task_types, variables
 from foothill.toolchain.gnu import CompileError
-from foothill.toolchain.options import KERNEL_ARCH, Options
+from foothill.toolchain.options import Options
 from foothill.toolchain.rewrite import Plan, Rewritten, rewrite
 from foothill.toolchain.separate import DeviceCode
 from foothill.toolchain.task_types import Cores, Pass
@@ -30,8 +31,7 @@ _DISTINCT_CALLS = [
 # What the host's pass would wrongly say, now that the kernels' bodies are gone from it.
 _HOST_WARNINGS = ["unused-function", "unused-variable", "unused-const-variable", "format", "unknown-pragmas"]
 _WRAPPED = ("memcpy", "memmove", "memset", "__assert_fail")
-_DEVICE_MACROS = {Pass.CUBE: ["__DAV_C220_CUBE__", "__DAV_CUBE__"], Pass.VECTOR: ["__DAV_C220_VEC__", "__DAV_VEC__"]}
-_CPU_DEBUG_MACROS = ["ASCENDC_CPU_DEBUG=1", "__CCE_KT_TEST__=1", "__CCE_AICORE__=220"]
+_CPU_DEBUG_MACROS = ["ASCENDC_CPU_DEBUG=1", "__CCE_KT_TEST__=1"]
 _TILING_READERS = [f"GET_TILING_DATA{form}" for form in ("", "_WITH_STRUCT", "_MEMBER", "_PTR_WITH_STRUCT")]
 _DEVICE_FLAGS = [
     *("-w", "-O2", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off"),
@@ -128,6 +128,13 @@ def _link_kernels(paths: list[Path], output: Path) -> None:
         raise UsageError(f"cannot link {output}: {error}") from None
 
 
+def _chip_macros(arch: int, current: Pass) -> list[str]:
+    target, kind = chips.ARCHITECTURES[arch], "CUBE" if current is Pass.CUBE else "VEC"
+    cores = [f"__DAV_{target.core}_{kind}__", f"__DAV_{kind}__"] if target.split_cores else [f"__DAV_{target.core}__"]
+    device = [*cores, f"__NPU_ARCH__={arch}", "__NPU_DEVICE__"]
+    return [f"__CCE_AICORE__={target.generation}", *device * (current is not Pass.HOST)]
+
+
 def _binary_rows(symbol: str) -> list[str]:
     """Assembly for the binary in the file `kernels`."""
     return [".section .rodata", ".balign 16", f"{symbol}:", '.incbin "kernels"']
@@ -198,7 +205,7 @@ class _Unit:
             text = assembly.read_text("latin-1")
             if self._options.separate:
                 code = {kind: path.read_bytes() for kind, path in objects.items()}
-                content = DeviceCode(KERNEL_ARCH, self._options.automatic_sync, host.variables, code).to_bytes()
+                content = DeviceCode(self._options.arch, self._options.automatic_sync, host.variables, code).to_bytes()
                 text = re.sub(r"\bfoothill_binary\b", separate.BINARY_SYMBOL, text)
                 rows = ['.section .foothill.device, "e"', '.incbin "kernels"']
             else:
@@ -216,7 +223,7 @@ class _Unit:
 
     def _binary(self, objects: dict[str, Path], host: Rewritten) -> bytes:
         images = {kind: _link_image(self._sdk, [path], path.with_suffix(".so")) for kind, path in objects.items()}
-        return _binary(KERNEL_ARCH, self._options.automatic_sync, images, host.variables)
+        return _binary(self._options.arch, self._options.automatic_sync, images, host.variables)
 
     def _flags(self, current: Pass) -> list[str]:
         options = self._options
@@ -238,8 +245,8 @@ class _Unit:
         headers = ["prelude.h", *["print.h"] * (self._is_ascend_c or current is not Pass.HOST)]
         headers += ["tiling_data.h"] * self._supplies_tiling_readers
         macros = ["FOOTHILL_BISHENG", *_CPU_DEBUG_MACROS * self._options.cpu_debug]
-        if current is not Pass.HOST:
-            macros += [*_DEVICE_MACROS[current], f"__NPU_ARCH__={KERNEL_ARCH}", "__CCE_AICORE__=220", "__NPU_DEVICE__"]
+        if current is not Pass.HOST or self._options.cpu_debug:
+            macros += _chip_macros(self._options.arch, current)
         forced = [word for name in headers for word in ("-include", f"foothill/{name}")]
         command = [*self._flags(current), *self._preprocessing(current), *forced, *(f"-D{each}" for each in macros)]
         warnings = gnu.run(*command, "-ftrack-macro-expansion=0", "-E", "-x", "c++", self._source, "-o", path)
@@ -252,7 +259,9 @@ class _Unit:
 
     def _prepare_host(self) -> Rewritten:
         options = self._options
-        self._plan = Plan(self._inferred(), options.launch_headers is not None, options.separate, options.cpu_debug)
+        split = chips.ARCHITECTURES[options.arch].split_cores
+        inferred = self._inferred() if split else {}
+        self._plan = Plan(inferred, options.launch_headers is not None, options.separate, options.cpu_debug, split)
         return self._rewrite(Pass.HOST, [])
 
     def _inferred(self) -> dict[str, Cores]:

@@ -9,8 +9,6 @@ from pathlib import Path
 from foothill import chips
 from foothill.errors import UsageError
 
-KERNEL_ARCH = 2201
-
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".C")
 _PREPROCESSOR = ("-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include", "-imacros")
 _LINKER = ("-L", "-l", "-Xlinker", "-Wl,", "-shared", "--shared", "-static-lib", "-rdynamic", "-pie", "-no-pie")
@@ -37,6 +35,7 @@ class Options:
     launch_headers: str | None = None  # a directory for aclrtlaunch_*.h
     all_ascend_c: bool = False
     automatic_sync: bool = True
+    arch: int = 2201
     common: list[str] = field(default_factory=list)  # for every pass
     host: list[str] = field(default_factory=list)
     device: list[str] = field(default_factory=list)
@@ -104,8 +103,10 @@ def _take_own_option(options: Options, name: str, value: str) -> bool:
         options.automatic_sync = not name.endswith(("=off", "=false"))
     elif name in ("--npu-arch", "--npu-soc"):
         arch = value if name == "--npu-arch" else f"dav-{chips.find(value).arch}"
-        if arch != f"dav-{KERNEL_ARCH}":
-            raise UsageError(f"unsupported: Foothill runs kernels for dav-{KERNEL_ARCH} only, not for {arch}")
+        known = {f"dav-{number}": number for number in chips.ARCHITECTURES}
+        if arch not in known:
+            raise UsageError(f"unsupported: Foothill builds kernels for {', '.join(known)}, but not for {arch}")
+        options.arch = known[arch]
     else:
         return False
     return True

@@ -23,6 +23,7 @@ class Plan:
     with_launchers: bool = False
     separate: bool = False  # its device code will be linked with that of other files
     cpu_debug: bool = False  # the program chooses the cores and the tiling key at each launch
+    split_cores: bool = True  # if not, each block is one core with both units, however the kernel is marked
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ def rewrite(source: Source, current: Pass, plan: Plan, names: Sequence[str] = ()
     launchers: dict[str, Launcher] = {}
     for kernel in kernels:
         task_type = task_types.of(source, kernel, kernels, plan.inferred.get(kernel.name), lenient=plan.cpu_debug)
+        if not plan.split_cores:
+            task_type = TaskType(task_types.VECTOR, dict.fromkeys(task_type.keys, task_types.VECTOR))
         needed = {Pass.CUBE, Pass.VECTOR} if plan.cpu_debug else task_type.passes
         passes |= needed
         launcher = _launcher(source, kernel) if plan.with_launchers and current is Pass.HOST else None
