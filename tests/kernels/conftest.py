@@ -2,6 +2,7 @@ import functools
 from pathlib import Path
 
 import pytest
+from kernels import copy_probe
 from support import Client, execute
 
 
@@ -17,3 +18,9 @@ def compiled(sdk, card, tmp_path_factory):
         return Client(sdk.libraries / "libascendcl.so", library)
 
     return build
+
+
+@pytest.fixture(scope="session")
+def probe_of(sdk, tmp_path_factory):
+    with copy_probe.probes(sdk, tmp_path_factory.mktemp("copies")) as start:
+        yield start

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from enum import IntEnum
 
-from foothill.engine import hardware
+from foothill import chips
+from foothill.engine import copy_checks, hardware
 from foothill.engine.hardware import Memory, Pipe
 from foothill.engine.instructions import INSTRUCTIONS, Family, Instruction
 
@@ -23,7 +24,11 @@ def kernel_headers() -> dict[str, str]:
 
 
 def engine_headers() -> dict[str, str]:
-    return {"routes.h": _BANNER + _routes(), "arithmetic.h": _BANNER + _arithmetic()}
+    return {
+        "routes.h": _BANNER + _routes(),
+        "copy_rules.h": _BANNER + copy_checks.header(),
+        "arithmetic.h": _BANNER + _arithmetic(),
+    }
 
 
 def _list(items: Iterable[object]) -> str:
@@ -137,18 +142,20 @@ FOOTHILL_INLINE void {row.name}(foothill::Local<T> dst, foothill::Local<T> src0,
 
 
 def _routes() -> str:
-    routes = "".join(
-        f"    {{Memory::{source.name}, Memory::{destination.name}, Pipe::{(pipe or Pipe.ALL).name}}},\n"
-        for (source, destination), pipe in hardware.COPY_ROUTES.items()
+    exceptions = "".join(
+        f"  if (arch == {arch} && memory == Memory::{memory.name}) return {alignment};\n"
+        for (arch, memory), alignment in hardware.ALIGNMENT_EXCEPTIONS.items()
     )
+    split = " || ".join(f"arch == {arch}" for arch, each in chips.ARCHITECTURES.items() if each.split_cores)
     return f"""namespace foothill::engine {{
 
 constexpr uint64_t kAlignmentBytes[] = {{{_list(hardware.ALIGNMENT_BYTES[m] for m in list(Memory)[:-1])}}};
 
-// A route on Pipe::ALL exists on a card, but not here.
-struct CopyRoute {{ Memory source, destination; Pipe pipe; }};
-constexpr CopyRoute kCopyRoutes[] = {{
-{routes}}};
+constexpr uint64_t alignment_bytes(uint64_t arch, Memory memory) {{
+{exceptions}  return kAlignmentBytes[int(memory)];
+}}
+
+constexpr bool has_split_cores(uint64_t arch) {{ return {split}; }}
 
 }}  // namespace foothill::engine
 """

@@ -41,6 +41,7 @@ ALIGNMENT_BYTES = {Memory.GM: 1, Memory.UB: 32, Memory.L1: 32, Memory.L0A: 512, 
     Memory.BIAS: 64,
     Memory.FIXBUF: 128,
 }
+ALIGNMENT_EXCEPTIONS = {(3003, Memory.FIXBUF): 32, (3113, Memory.FIXBUF): 32}  # by architecture
 
 POSITIONS = {
     "GM": Memory.GM,
@@ -88,15 +89,3 @@ QUEUE_ROUTES = (
     QueueRoute("VECIN", "VECIN", "VECOUT", Pipe.MTE2, Pipe.MTE3),
     *(QueueRoute(position, "GM", position, Pipe.MTE2, Pipe.MTE1) for position in ("A1", "B1", "C1")),
 )
-
-# The pipe that DataCopy uses between two memories. None where a card has the route and Foothill lacks it.
-COPY_ROUTES = {
-    (Memory.GM, Memory.UB): Pipe.MTE2,
-    (Memory.GM, Memory.L1): Pipe.MTE2,
-    (Memory.UB, Memory.GM): Pipe.MTE3,
-    (Memory.L1, Memory.GM): Pipe.MTE3,
-    (Memory.UB, Memory.UB): Pipe.V,
-    (Memory.UB, Memory.L1): None,
-    (Memory.L1, Memory.BIAS): None,
-    (Memory.L1, Memory.FIXBUF): None,
-}

@@ -15,12 +15,6 @@ def no_route(scene: Scene, source: int, destination: int) -> Finding:
 
 
 @diagnosis
-def route_not_built(scene: Scene, source: int, destination: int) -> Finding:
-    title = f"Foothill does not support {scene.call} from {Memory(source).name} to {Memory(destination).name}"
-    return scene.finding(rules.UNSUPPORTED, title)
-
-
-@diagnosis
 def vector_route(scene: Scene, memory: int) -> Finding:
     title = f"{scene.operand()} is in {Memory(memory).name}, and {scene.call} works on UB only"
     return scene.finding(rules.BAD_ROUTE, title)
@@ -54,12 +48,6 @@ def indivisible(scene: Scene, field: str, value: int, divisor: int) -> Finding:
 @diagnosis
 def nothing_to_do(scene: Scene, field: str) -> Finding:
     return scene.finding(rules.NO_OP, f"{scene.call} does nothing, since {field} is 0")
-
-
-@diagnosis
-def truncated(scene: Scene, count: int, bytes: int, moved: int) -> Finding:
-    title = f"DataCopy moves {moved} of the {bytes} bytes that were asked for"
-    return scene.finding(rules.COPY_TRUNCATED, title, f"{count} elements are no multiple of 32 bytes")
 
 
 @diagnosis

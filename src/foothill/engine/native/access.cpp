@@ -20,7 +20,7 @@ uint64_t Core::access(Origin origin, Pipe pipe, const abi::Operand& operand, con
     check_global(origin, hull, writes);
   } else {
     check_local(origin, operand, hull, writes);
-    check_alignment(origin, operand, kAlignmentBytes[static_cast<int>(operand.memory)]);
+    check_alignment(origin, operand, alignment_bytes(arch(), operand.memory));
   }
   for (Range span : spans.ranges()) record(origin, pipe, operand.memory, span.shifted(address), writes);
   return address;

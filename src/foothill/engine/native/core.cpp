@@ -6,6 +6,8 @@
 #include <cstring>
 #include <utility>
 
+#include "routes.h"
+
 namespace foothill::engine {
 namespace {
 
@@ -92,10 +94,12 @@ void Core::let_others_run() {
 
 bool Core::has(Pipe pipe) const {
   bool cube_only = pipe == Pipe::M || pipe == Pipe::MTE1 || pipe == Pipe::FIX;
-  return pipe < Pipe::ALL && (on_cube() ? pipe != Pipe::V : !cube_only);
+  return pipe < Pipe::ALL && (!has_split_cores(arch()) || (on_cube() ? pipe != Pipe::V : !cube_only));
 }
 
-bool Core::has(Memory memory) const { return memory == Memory::GM || (memory == Memory::UB) != on_cube(); }
+bool Core::has(Memory memory) const {
+  return memory == Memory::GM || !has_split_cores(arch()) || (memory == Memory::UB) != on_cube();
+}
 
 int64_t Core::read_register(abi::Register which) const {
   int64_t ratio = on_cube() ? 1 : assignment_.kernel->vector_cores;

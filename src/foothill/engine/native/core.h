@@ -119,7 +119,8 @@ class Core {
   // For what a card answers with a fault or a hang: reports it, and stops the core.
   [[noreturn]] void fail(const char* kind, Origin origin, Facts facts, Origin other = {});
   [[noreturn]] void stop(const void* pc);
-  [[noreturn]] void crash(int signal, const void* pc, uint64_t address);  // from a signal handler
+  [[noreturn]] void crash(int signal, const void* pc, uint64_t address);                 // from a signal handler
+  void check_alignment(Origin origin, const abi::Operand& operand, uint64_t alignment);  // in GM, after its access
   void require_range(Origin origin, const char* field, int64_t value, int64_t least, int64_t most);
   void require_type(Origin origin, abi::Type type, std::initializer_list<abi::Type> allowed);
 
@@ -145,7 +146,6 @@ class Core {
   static void run_blocks();
   void begin_block();
   void let_others_run();
-  void check_alignment(Origin origin, const abi::Operand& operand, uint64_t alignment);
   void check_global(Origin origin, Range hull, bool writes);
   void check_local(Origin origin, const abi::Operand& operand, Range hull, bool writes);
   void record(Origin origin, Pipe pipe, Memory memory, Range range, bool writes);
