@@ -13,7 +13,6 @@ from foothill.engine.hardware import Memory, Pipe
 ALL = frozenset(ARCHITECTURES)
 _KIRIN = frozenset({3003, 3113})
 _NEWEST = frozenset({3510, 5102})
-_SPLIT = frozenset(arch for arch, each in ARCHITECTURES.items() if each.split_cores)
 
 
 class Form(Enum):
@@ -105,7 +104,8 @@ ROUTES = (
     Route(Form.ND2NZ, GM, UB, Pipe.MTE2, _NARROW, frozenset({2201})),
     Route(Form.ND2NZ, UB, L1, Pipe.MTE3, (*_NARROW, "bool"), _NEWEST),
     Route(Form.ND2NZ, UB, L1, Pipe.MTE3, _NARROW, _KIRIN | {2201}),
-    Route(Form.PADDED_ND2NZ, UB, L1, Pipe.MTE3, _NUMBERS, _SPLIT),
+    Route(Form.PADDED_ND2NZ, UB, L1, Pipe.MTE3, (*_NUMBERS, "bool"), frozenset({3510})),
+    Route(Form.PADDED_ND2NZ, UB, L1, Pipe.MTE3, _NUMBERS, frozenset({2201})),
     Route(Form.NZ2ND, UB, GM, Pipe.MTE3, (*_NUMBERS, "bool"), _NEWEST),
     Route(Form.NZ2ND, UB, GM, Pipe.MTE3, (*_B16, *_B32)),
     Route(Form.NZ2ND, L1, GM, Pipe.MTE3, (*_B16, *_B32), _KIRIN),
