@@ -4,6 +4,8 @@
 #include "basic_api/kernel_common.h"
 #include "basic_api/kernel_operator_block_sync_intf.h"
 #include "basic_api/kernel_operator_data_copy_intf.h"
+#include "basic_api/kernel_operator_fixpipe_intf.h"
+#include "basic_api/kernel_operator_mm_intf.h"
 #include "basic_api/kernel_tensor.h"
 #include "basic_api/kernel_tpipe.h"
 #include "foothill/tiling.h"
