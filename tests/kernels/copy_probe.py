@@ -2,8 +2,8 @@
 
 import contextlib
 import functools
+import pickle
 import subprocess
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from support import clean_environment, execute
 
 from foothill.card import process as card_process
 from foothill.card.settings import Settings
-from foothill.findings.reporter import read_journal
+from foothill.findings.finding import Finding
 
 CHIPS = {2201: "Ascend910B1", 3002: "Ascend310B1", 3102: "Ascend610Lite", 3510: "Ascend950PR_9599"}
 CHIPS |= {5102: "MC62CM12AA", 3003: "KirinX90", 3113: "Kirin9030"}
@@ -37,7 +37,7 @@ def _filled(values, count):
 
 class Probe:
     def __init__(self, process, journal):
-        self._process, self._journal, self._seen = process, journal, Counter()
+        self._process, self._journal, self._rules = process, journal, []
         self._random = np.random.default_rng(0)
 
     def __call__(self, form, route, type="half", *, at=(0, 0), blocks=(), padding=(), shape=(), **rare):
@@ -63,10 +63,14 @@ class Probe:
         return byte
 
     def _new_rules(self):
-        before, self._seen = self._seen, Counter()
-        for finding in read_journal(self._journal):
-            self._seen[finding.rule.id] += finding.count
-        return sorted(self._seen - before)
+        """Reading the whole journal for each copy would take most of the tests' time."""
+        rules = set()
+        while self._journal.peek(1):
+            entry = pickle.load(self._journal)  # a finding, or the new counts of earlier ones by their indices
+            if isinstance(entry, Finding):
+                self._rules.append(entry.rule.id)
+            rules |= {self._rules[index] for index in (entry if isinstance(entry, dict) else [-1])}
+        return sorted(rules)
 
 
 @contextlib.contextmanager
@@ -81,7 +85,8 @@ def probes(sdk, directory):
         assert done.returncode == 0, done.stderr
         environment = clean_environment(FOOTHILL_CARD=str(card.socket))
         process = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
-        return Probe(stack.enter_context(process), card.journal)
+        card.journal.touch()
+        return Probe(stack.enter_context(process), stack.enter_context(card.journal.open("rb")))
 
     with contextlib.ExitStack() as stack:
         yield start
