@@ -53,7 +53,7 @@ def test_faulty(run, case):
     assert sorted(found) == case.findings != [], done.stderr
     assert case.parties <= {line_of(place) for result in done.results for place in result["relatedLocations"]}
     assert done.status == (66 if any(level == "error" for _, level, _ in found) else 0)
-    assert done.stdout.startswith("status")
+    assert done.stdout.splitlines()[-1].startswith("status")
 
 
 @each_case

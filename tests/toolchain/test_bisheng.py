@@ -22,7 +22,8 @@ def test_every_form_of_kernel_and_launch(run):
     done = run(ROOT / "tests/toolchain/launches.asc")
     assert (done.status, done.stderr) == (0, "")
     assert re.sub(r"\[AIV Block 0/1\] ", "", done.stdout).splitlines() == [
-        *("none", "declared 5", "9", "a b 2.5 3 0.250000", "float", "4 x 8", "7 x 2", "specialized", "321", "none"),
+        *("none", "declared 5", "9", "97 98 2.500000 3 0.250000", "float"),
+        *("4 x 8", "7 x 2", "specialized", "321", "none"),
         *("[AIC Block 0/1] cube 2201", "vector text ff 1%", "0 k<<<1>>>() <<<", "host 1", "4 x 1"),
     ]
 

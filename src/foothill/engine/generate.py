@@ -57,11 +57,15 @@ enum class Type : uint8_t {{ kOther, {types} }};
 def _positions() -> str:
     aliases = [f"{alias} = {position}" for alias, position in hardware.POSITION_ALIASES.items()]
     events = [f"{{abi::Pipe::{name.replace('_', ', abi::Pipe::')}}}" for name in hardware.HARD_EVENTS]
-    routes = [
-        f"{{{_list(f'TPosition::{name}' for name in route[:3])}, "
-        f"abi::Pipe::{route.producer.name}, abi::Pipe::{route.consumer.name}}}"
-        for route in hardware.QUEUE_ROUTES
-    ]
+    ends = "".join(
+        f"  if (position == TPosition::{position}) return {{TPosition::{source}, TPosition::{destination}}};\n"
+        for position, (source, destination) in hardware.QUEUE_ENDS.items()
+    )
+    pipes = "".join(
+        f"  if (from == abi::Memory::{source.name} && to == abi::Memory::{destination.name}) "
+        f"return {{abi::Pipe::{producer.name}, abi::Pipe::{consumer.name}}};\n"
+        for (source, destination), (producer, consumer) in hardware.QUEUE_PIPES.items()
+    )
     types = "\n".join(
         f"template <> inline constexpr abi::Type type_of<{name}> = abi::Type({value});"
         for value, name in enumerate(hardware.TYPES, 1)
@@ -99,18 +103,19 @@ struct EventPipes {{ abi::Pipe source, destination; }};
 inline constexpr EventPipes kEventPipes[] = {{{_list(events)}}};
 FOOTHILL_INLINE constexpr EventPipes pipes_of(AscendC::HardEvent event) {{ return kEventPipes[int(event)]; }}
 
-struct QueueRoute {{ TPosition position, source, destination; abi::Pipe producer, consumer; }};
-inline constexpr QueueRoute kQueueRoutes[] = {{{_list(routes)}}};
-inline constexpr QueueRoute kNoRoute{{TPosition::MAX, TPosition::MAX, TPosition::MAX, {{}}, {{}}}};
-
-constexpr QueueRoute queue_route(TPosition position) {{
-  for (QueueRoute route : kQueueRoutes) if (route.position == position) return route;
-  return kNoRoute;
+struct QueueEnds {{ TPosition source, destination; }};
+constexpr QueueEnds queue_ends(TPosition position) {{
+{ends}  return {{TPosition::MAX, TPosition::MAX}};
 }}
 
-constexpr QueueRoute queue_route(TPosition source, TPosition destination) {{
-  for (QueueRoute route : kQueueRoutes) if (route.source == source && route.destination == destination) return route;
-  return kNoRoute;
+// Where a queue's buffers are.
+constexpr TPosition queue_position(TPosition source, TPosition destination) {{
+  return memory_of(destination) == abi::Memory::GM ? source : destination;
+}}
+
+constexpr EventPipes queue_pipes(TPosition source, TPosition destination) {{
+  abi::Memory from = memory_of(source), to = memory_of(destination);
+{pipes}  return {{abi::Pipe::ALL, abi::Pipe::ALL}};
 }}
 
 }}  // namespace foothill

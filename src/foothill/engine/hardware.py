@@ -4,7 +4,6 @@ Kernel binaries store the values of these enums, so members are only ever append
 """
 
 from enum import IntEnum
-from typing import NamedTuple
 
 
 class Memory(IntEnum):
@@ -73,19 +72,30 @@ HARD_EVENTS = (
 ).split()
 
 
-class QueueRoute(NamedTuple):
-    position: str  # of the buffers
-    source: str
-    destination: str
-    producer: Pipe
-    consumer: Pipe
+# The two pipes that a queue orders, by the memories of its source and its destination.
+QUEUE_PIPES = {
+    (Memory.GM, Memory.UB): (Pipe.MTE2, Pipe.V),
+    (Memory.GM, Memory.L1): (Pipe.MTE2, Pipe.MTE1),
+    (Memory.GM, Memory.L0A): (Pipe.MTE2, Pipe.M),
+    (Memory.GM, Memory.L0B): (Pipe.MTE2, Pipe.M),
+    (Memory.UB, Memory.GM): (Pipe.V, Pipe.MTE3),
+    (Memory.UB, Memory.UB): (Pipe.MTE2, Pipe.MTE3),
+    (Memory.UB, Memory.L1): (Pipe.MTE3, Pipe.MTE1),
+    (Memory.L1, Memory.L0A): (Pipe.MTE1, Pipe.M),
+    (Memory.L1, Memory.L0B): (Pipe.MTE1, Pipe.M),
+    (Memory.L1, Memory.BIAS): (Pipe.MTE1, Pipe.M),
+    (Memory.L1, Memory.FIXBUF): (Pipe.MTE1, Pipe.FIX),
+    (Memory.L0C, Memory.GM): (Pipe.M, Pipe.FIX),
+}
 
 
-# The first route of a position is the one that a plain TQue takes.
-QUEUE_ROUTES = (
-    QueueRoute("VECIN", "GM", "VECIN", Pipe.MTE2, Pipe.V),
-    QueueRoute("VECOUT", "VECOUT", "GM", Pipe.V, Pipe.MTE3),
-    QueueRoute("VECCALC", "VECCALC", "VECCALC", Pipe.V, Pipe.V),
-    QueueRoute("VECIN", "VECIN", "VECOUT", Pipe.MTE2, Pipe.MTE3),
-    *(QueueRoute(position, "GM", position, Pipe.MTE2, Pipe.MTE1) for position in ("A1", "B1", "C1")),
-)
+# The source and the destination of a plain TQue. The vendor's header has no row for VECCALC, and falls back on UB.
+QUEUE_ENDS = {
+    **{position: ("GM", position) for position in ("VECIN", "A1", "B1", "C1")},
+    **{position: (source, position) for position, source in (("A2", "A1"), ("B2", "B1"), ("C2", "C1"))},
+    "C2PIPE2GM": ("B1", "C2PIPE2GM"),
+    "CO1": ("CO1", "CO2"),
+    "VECOUT": ("VECOUT", "GM"),
+    "SPM": ("VECOUT", "GM"),
+    "VECCALC": ("VECCALC", "VECCALC"),
+}

@@ -90,15 +90,7 @@ void Core::check_local(Origin origin, const abi::Operand& operand, Range hull, b
           {"capacity", capacity(operand.memory)},
           {"writes", writes}});
   }
-  const Queues::Buffer* buffer = queues.find(operand.buffer);
-  if (buffer != nullptr && !buffer->range.contains(hull)) {  // a card lets this pass, and corrupts a neighbour
-    report("outside_buffer", origin,
-           {{"start", hull.start - buffer->range.start},
-            {"end", hull.end - buffer->range.start},
-            {"capacity", buffer->range.end - buffer->range.start},
-            {"writes", writes}},
-           buffer->created);
-  }
+  check_buffer(*this, origin, operand, hull, writes);
   uint64_t& dirty = dirty_bytes_[static_cast<int>(operand.memory)];
   if (writes) dirty = std::max(dirty, hull.end);
 }

@@ -60,7 +60,7 @@ void Core::run_blocks() {
        core.block_ += assignment.block_step) {
     core.begin_block();
     assignment.kernel->entry(arguments);
-    core.queues.consume_free_flags({});
+    finish_queues(core);
     core.flags.finish();
   }
   core.done_ = true;
@@ -78,7 +78,6 @@ void Core::begin_block() {
   atomics = {};
   ordering.reset(launch_->automatic_sync && !on_cube());
   flags.clear();
-  queues.clear();
   const std::string& initial = assignment_.image->initial_block_locals();
   initial.copy(reinterpret_cast<char*>(block_locals_.start), initial.size());
   assignment_.image->exports().begin_block(block_, launch_->block_count);

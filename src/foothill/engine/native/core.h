@@ -128,7 +128,6 @@ class Core {
 
   Ordering ordering;
   Flags flags{*this};
-  Queues queues{*this};
   Atomics atomics;
   Spans spans[4];                 // for the current instruction's operands
   Spans whole_span;               // Step's own

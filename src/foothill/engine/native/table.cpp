@@ -56,20 +56,20 @@ abi::Engine make_table() {
   };
   table.barrier = [](Pipe pipe) { core().flags.barrier(ORIGIN("PipeBarrier"), pipe); };
   table.event_id = event_id;
-  table.reset_pipe = [] { core().queues.destroy(ORIGIN("")); };
+  table.reset_pipe = [] { destroy_pipe(core(), ORIGIN("")); };
   table.reserve_static = [](Memory memory, uint64_t offset, uint64_t bytes) {
-    core().queues.reserve_static(ORIGIN("Alloc"), memory, {offset, offset + bytes});
+    reserve_static(core(), ORIGIN("Alloc"), memory, {offset, offset + bytes});
   };
   table.create_queue = [](const abi::QueueShape* shape, uint32_t buffer_count, uint64_t bytes) {
-    return core().queues.create(ORIGIN("InitBuffer"), *shape, buffer_count, bytes);
+    return create_queue(core(), ORIGIN("InitBuffer"), *shape, buffer_count, bytes);
   };
-  table.sole_buffer = [](uint32_t queue) { return core().queues.sole_buffer(ORIGIN("Get"), queue); };
-  table.allocate = [](uint32_t queue) { return core().queues.allocate(ORIGIN("AllocTensor"), queue); };
-  table.enqueue = [](uint32_t queue, uint32_t buffer) { core().queues.enqueue(ORIGIN("EnQue"), queue, buffer); };
-  table.dequeue = [](uint32_t queue) { return core().queues.dequeue(ORIGIN("DeQue"), queue); };
-  table.release = [](uint32_t queue, uint32_t buffer) { core().queues.release(ORIGIN("FreeTensor"), queue, buffer); };
+  table.sole_buffer = [](uint32_t queue) { return sole_buffer(core(), ORIGIN("Get"), queue); };
+  table.allocate = [](uint32_t queue) { return allocate(core(), ORIGIN("AllocTensor"), queue); };
+  table.enqueue = [](uint32_t queue, uint32_t buffer) { enqueue(core(), ORIGIN("EnQue"), queue, buffer); };
+  table.dequeue = [](uint32_t queue) { return dequeue(core(), ORIGIN("DeQue"), queue); };
+  table.release = [](uint32_t queue, uint32_t buffer) { release(core(), ORIGIN("FreeTensor"), queue, buffer); };
   table.queue_state = [](uint32_t queue, abi::QueueState which) {
-    return core().queues.count(ORIGIN(""), queue, which);
+    return count_buffers(core(), ORIGIN(""), queue, which);
   };
   table.execute = [](uint32_t opcode, const char* name, void* instruction, uint64_t size) {
     execute(core(), ORIGIN(name), opcode, instruction, size);

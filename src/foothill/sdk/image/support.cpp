@@ -66,7 +66,14 @@ void* __wrap_memset(void* destination, int byte, size_t size) {
   return __real_memset(destination, byte, size);
 }
 
-void __wrap___assert_fail(const char* assertion) { engine.trap(assertion, CALLER); }
+void __wrap___assert_fail(const char* assertion, const char* file, unsigned line) {
+  using Kind = foothill::abi::Printed::Kind;
+  const foothill::abi::Printed parts[] = {{Kind::kPointer, reinterpret_cast<uint64_t>(file)},
+                                          {Kind::kUnsigned, line},
+                                          {Kind::kPointer, reinterpret_cast<uint64_t>(assertion)}};
+  engine.print("[ASSERT] %s:%u: : Assertion `%s' failed.\n", parts, 3);
+  engine.trap(assertion, CALLER);
+}
 
 extern const Kernel* const foothill_kernels_begin[];
 extern const Kernel* const foothill_kernels_end[];

@@ -1,13 +1,22 @@
-// printf in a kernel. The engine formats by each argument's real type, as a card does.
+// printf in a kernel. The engine gets each argument with its type, and formats it.
 #pragma once
 
 #include <cstdio>
 #include <type_traits>
 
+#include "foothill/abi/library.h"
 #include "foothill/builtins.h"
 
-#ifdef __NPU_ARCH__
 namespace foothill {
+
+// A source may turn printing off after this header was forced in, so asc_printf.h looks at the macro again.
+template <class...>
+inline constexpr bool kPrints =
+#if defined(ASCENDC_DUMP) && !ASCENDC_DUMP
+    false;
+#else
+    true;
+#endif
 
 template <class T>
 FOOTHILL_INLINE abi::Printed printed(const T& value) {
@@ -30,15 +39,18 @@ FOOTHILL_INLINE abi::Printed printed(const T& value) {
 // In a device pass, the driver turns each printf into this.
 template <class... Arguments>
 FOOTHILL_INLINE int print(const char* format, Arguments... arguments) {
-#if !defined(ASCENDC_DUMP) || ASCENDC_DUMP
-  const abi::Printed values[] = {printed(arguments)..., {}};
-  engine.print(format, values, sizeof...(arguments));
+  if constexpr (kPrints<void, Arguments...>) {
+    const abi::Printed values[] = {printed(arguments)..., {}};
+#ifdef ASCENDC_CPU_DEBUG
+    engine.print(format, values, sizeof...(arguments));
+#else
+    issue("printf", abi::Print{format, values, sizeof...(arguments)});
 #endif
+  }
   return 0;
 }
 
 }  // namespace foothill
-#endif
 
 namespace AscendC {
 using ::printf;
