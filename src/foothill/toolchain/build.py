@@ -234,7 +234,8 @@ class _Unit:
         return [*base, *_DEVICE_FLAGS, *["-fwhole-program"] * (not options.separate), *options.common, *options.device]
 
     def _preprocessing(self, current: Pass) -> list[str]:
-        paths = [f"-isystem{self._sdk.includes / part}" for part in ("", "aclnnop", "../pkg_inc", "../pkg_inc/runtime")]
+        parts = "", "basic_api", "aclnnop", "../pkg_inc", "../pkg_inc/runtime"
+        paths = [f"-isystem{self._sdk.includes / part}" for part in parts]
         return [*paths, "-MMD", f"-MF{self.scratch}/{current.value}.d", *self._options.dependency_targets]
 
     def _preprocess(self, current: Pass) -> Source:
