@@ -23,10 +23,10 @@ class Case:
 
 def read_cases(source):
     text = source.read_text()
-    cases = {name: Case(source, name) for name in re.findall(r"^(?:KERNEL_)?CASE\((\w+)", text, re.MULTILINE)}
+    cases = {name: Case(source, name) for name in re.findall(r"^(?:[A-Z]+_)?CASE\((\w+)", text, re.MULTILINE)}
     current = None
     for number, line in enumerate(text.splitlines(), 1):
-        if start := re.match(r"(?:KERNEL_)?CASE\((\w+)", line):
+        if start := re.match(r"(?:[A-Z]+_)?CASE\((\w+)", line):
             current = start[1]
         comment = line.partition("//")[2].strip()
         for name, level, rule in re.findall(r"(?:for (\w+), )?(error|warning): ([a-z-]+)", comment):

@@ -168,6 +168,18 @@ PIPE_RACE = _rule(
     "Two instructions of one core touch the same bytes unordered, and one of them writes.",
     "order the pipes with SetFlag and WaitFlag, a TQue or a PipeBarrier",
 )
+CORE_RACE = _rule(
+    "core-race",
+    Level.ERROR,
+    "Two cores touch the same bytes of GM unordered, and one of them writes. Atomics and polled flags are exempt.",
+    "order the cores with SyncAll or cross-core flags, or give each its own bytes",
+)
+STALE_CACHE = _rule(
+    "stale-cache",
+    Level.WARNING,
+    "A scalar access to GM goes through the core's data cache, which copies and other cores do not see.",
+    "call DataCacheCleanAndInvalid, or use ReadGmByPassDCache and WriteGmByPassDCache",
+)
 UNPAIRED_FLAG = _rule(
     "unpaired-flag",
     Level.ERROR,

@@ -188,7 +188,9 @@ class KernelLaunch(Launch):
             raise self._unfinished(outcome.failure)
         if outcome.stopped:
             cores = tuple(StoppedCore(*each) for each in outcome.stopped)
-            raise KernelFault(self.fault_status, findings[-1].title, self, cores)
+            cause = next((each for each in reversed(findings) if each.level is rules.Level.ERROR), findings[-1])
+            hangs = cause.rule is rules.DEADLOCK  # until the card's time-out
+            raise KernelFault(self.timeout_status if hangs else self.fault_status, cause.title, self, cores)
 
     def _job(self, process: Process, arguments: bytes) -> Job:
         function, kernel, chip = self.function, self.function.kernel, process.machine.chip
@@ -224,19 +226,21 @@ class KernelLaunch(Launch):
             raise Abandoned
         return outcome
 
+    def _image(self, on_cube: bool) -> str:
+        return self.function.image("cube" if on_cube else "vector")
+
     def _finding(self, process: Process, problem: Problem) -> Finding:
-        image = self.function.image("cube" if problem.on_cube else "vector")
         if problem.kind in ("stray", "in_padding"):  # the card knows more about global memory than the engine
             extent, site = (
                 Extent(problem.facts["start"], problem.facts["size"]),
-                diagnoses.site_of(problem.origin, image),
+                diagnoses.site_of(problem.origin, self._image(problem.on_cube)),
             )
             access = declare(process, site, extent, writes=bool(problem.facts["writes"]))
             finding = judge_on_device(access) or Finding(
                 rules.OUT_OF_BOUNDS, f"{access.action} memory that was allocated after the kernel began", Label.at(site)
             )
         else:
-            finding = diagnoses.diagnose(problem, image)
+            finding = diagnoses.diagnose(problem, self._image)
         more = f" and {problem.blocks - 1} more" if problem.blocks > 1 else ""
         scope = f"kernel {self.function.kernel.name}, {'cube ' * problem.on_cube}core {problem.first_block}{more}"
         launched = Label.at(self.site, "launched")

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import pkgutil
+from collections.abc import Callable
 
 from foothill.engine.diagnoses.scene import DIAGNOSES, Scene
 from foothill.engine.problem import Origin, Problem
@@ -14,9 +15,11 @@ def site_of(origin: Origin, image: str) -> Site:
     return Site((Frame(image, origin.address - 1),) if origin.address else (), origin.name)
 
 
-def diagnose(problem: Problem, image: str) -> Finding:
+def diagnose(problem: Problem, image_of: Callable[[bool], str]) -> Finding:
+    """`image_of` gives the kernel's image for cube cores, or for the others."""
     _load()
-    here, there = (locate(site_of(origin, image)) for origin in (problem.origin, problem.other))
+    here = locate(site_of(problem.origin, image_of(problem.on_cube)))
+    there = locate(site_of(problem.other, image_of(problem.facts.get("other_on_cube", problem.on_cube))))
     return DIAGNOSES[problem.kind](Scene(problem.origin, problem.other, here, there), **problem.facts)
 
 

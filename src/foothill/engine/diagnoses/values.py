@@ -30,6 +30,12 @@ def never_written_read(scene: Scene, memory: int) -> Finding:
 
 
 @diagnosis
+def never_written_workspace(scene: Scene) -> Finding:
+    title = f"{scene.call} needs zeros in {scene.operand('its workspace')}, which was never written"
+    return scene.finding(rules.UNINITIALIZED, title, help="clear it with aclrtMemset before the launch")
+
+
+@diagnosis
 def never_written_combined(scene: Scene) -> Finding:
     title = f"{scene.call} is atomic, and {scene.operand('its destination')} was never written"
     help = "give it a first value, with aclrtMemset or a plain copy; or turn the mode off with DisableDmaAtomic"

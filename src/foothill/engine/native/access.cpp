@@ -6,6 +6,9 @@ namespace foothill::engine {
 namespace {
 
 constexpr uint32_t kReadsPerTurn = 1 << 12;  // of GM, after which a core may be polling for another
+constexpr uint32_t kPollsPerTurn = 1 << 6;
+// Stores that may be a signal to other cores: a few blocks, or one for each core.
+constexpr uint64_t kMaxSignalBytes = 64, kMaxSignalCount = 128;
 
 }  // namespace
 
@@ -22,7 +25,12 @@ uint64_t Core::access(Origin origin, Pipe pipe, const abi::Operand& operand, con
     check_local(origin, operand, hull, writes);
     check_alignment(origin, operand, alignment_bytes(arch(), operand.memory));
   }
-  for (Range span : spans.ranges()) record(origin, pipe, operand.memory, span.shifted(address), writes);
+  for (Range span : spans.ranges()) {
+    record(origin, pipe, operand.memory, span.shifted(address), writes);
+    if (operand.memory != Memory::GM) continue;
+    bool small = span.end - span.start <= kMaxSignalBytes && spans.ranges().size() <= kMaxSignalCount;
+    record_copy(origin, pipe, span.shifted(address), effect, small);
+  }
   return address;
 }
 
@@ -36,8 +44,16 @@ char* Core::access_scalar(Origin origin, const abi::Operand& operand, uint64_t s
   }
   check_alignment(origin, operand, alignment);
   uint64_t address = local_base(operand.memory) + operand.address;
-  record(origin, Pipe::S, operand.memory, {address, address + size}, writes);
-  if (writes) written_bits(address).assign({address, address + size}, true);
+  range = {address, address + size};
+  record(origin, Pipe::S, operand.memory, range, writes);
+  if (operand.memory == Memory::GM) record_scalar(origin, range, writes);
+  if (writes) {
+    written_bits(address).assign(range, true);
+  } else if (written_bits(address).none(range)) {
+    report("never_written_read", origin, {{"memory", operand.memory}}, taint_cause(address, {}));
+  } else if (fetched.local.contains(range)) {
+    notice_fetched_flag(range);
+  }
   return reinterpret_cast<char*>(address);
 }
 
@@ -57,10 +73,18 @@ void Core::access_raw(const void* pc, uint64_t address, uint64_t size, uint64_t 
   access_scalar({pc}, operand, size, alignment, writes);
 }
 
-void Core::poll(const void* pc, uint64_t address, uint64_t size, uint64_t alignment) {
-  reading_as_ = kPolled;
-  access_raw(pc, address, size, alignment, false);
-  reading_as_ = kRead;
+void Core::access_volatile(const void* pc, uint64_t address, uint64_t size, uint64_t alignment, bool writes) {
+  volatile_ = true;
+  access_raw(pc, address, size, alignment, writes);
+  volatile_ = false;
+}
+
+void Core::claim_for_signals(Origin origin, Range range, bool needs_zeros) {
+  check_global(origin, range, true);
+  if (needs_zeros && written_bits(range.start).none(range)) report("never_written_workspace", origin, {});
+  written_bits(range.start).assign(range, true);
+  traffic.polled.assign(range, true);
+  touched[kWritten].assign(range, true);
 }
 
 void Core::check_alignment(Origin origin, const abi::Operand& operand, uint64_t alignment) {
@@ -108,8 +132,45 @@ void Core::record(Origin origin, Pipe pipe, Memory memory, Range range, bool wri
             {"other_writes", other.writes}},
            other.origin);
   });
-  if (memory != Memory::GM) return;
-  touched[writes ? kWritten : reading_as_].assign(range, true);
+}
+
+void Core::record_copy(Origin origin, Pipe pipe, Range range, Effect effect, bool may_signal) {
+  bool writes = effect != Effect::kRead;
+  touched[writes ? kWritten : kRead].assign(range, true);
+  cache.pass_by(origin, range, writes);
+  Traffic::Stamp stamp = traffic.now(origin, pipe);
+  if (effect == Effect::kWrite) {
+    traffic.begin_store(range, stamp);
+  } else {
+    traffic.log(writes ? Traffic::kAtomic : Traffic::kRead, range, stamp);
+  }
+  if (writes && may_signal) traffic.post(range, pipe);
+}
+
+void Core::record_scalar(Origin origin, Range range, bool writes) {
+  if (!writes && (volatile_ || cache.is_refetch(range))) {
+    touched[kPolled].assign(range, true);
+    traffic.poll(range);
+    if (++polls_ % kPollsPerTurn == 0) let_others_run();
+    return;
+  }
+  touched[writes ? kWritten : kRead].assign(range, true);
+  traffic.log(writes ? Traffic::kWrite : Traffic::kRead, range, traffic.now(origin, Pipe::S));
+  // Older images do not say which of their stores are volatile.
+  bool bypasses = writes && (volatile_ || assignment_.image->exports().engine_size <= offsetof(abi::Engine, post));
+  bypasses ? traffic.post(range, Pipe::S) : cache.access(origin, range, writes);
+}
+
+// A loop of DataCopy and GetValue polls too, and its first pass may already succeed. So the value has to tell a flag
+// from data: flags are small integers, and one that stays 0 has signalled nothing.
+void Core::notice_fetched_flag(Range range) {
+  constexpr uint64_t kMaxFlag = 0xffff;
+  uint64_t size = range.end - range.start, value = 0;
+  if (size != sizeof(int32_t) && size != sizeof(int64_t)) return;
+  std::memcpy(&value, reinterpret_cast<const void*>(range.start), size);
+  if (value == 0 || value > kMaxFlag) return;
+  uint64_t block = (range.start - fetched.local.start) / kBlockBytes * kBlockBytes;
+  traffic.poll(Range{0, kBlockBytes}.shifted(fetched.global + block));
 }
 
 }  // namespace foothill::engine

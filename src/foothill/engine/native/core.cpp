@@ -2,6 +2,7 @@
 #include "core.h"
 
 #include <alloca.h>
+#include <sched.h>
 
 #include <cstring>
 #include <utility>
@@ -28,8 +29,9 @@ void Core::assign(Launch& launch, const Assignment& assignment) {
   launch_ = &launch, assignment_ = assignment;
   done_ = faulted = crashed = false;
   for (auto& ranges : touched) ranges.clear();
+  traffic.begin_launch(assignment.number, launch.meeting.signals);
   problems.clear(), output.clear(), saved_block_locals_.clear();
-  recent_ = nullptr, reading_as_ = kRead, global_reads_ = 0, printed_bytes_ = 0;
+  recent_ = nullptr, volatile_ = false, global_reads_ = 0, printed_bytes_ = 0;
 }
 
 void Core::resume() {
@@ -62,7 +64,9 @@ void Core::run_blocks() {
     assignment.kernel->entry(arguments);
     finish_queues(core);
     core.flags.finish();
+    core.cache.clean_all(false);
   }
+  core.meeting().leave();
   core.done_ = true;
 }
 
@@ -75,7 +79,9 @@ void Core::begin_block() {
   }
   taint_causes.clear();
   units_.assign(unit_count, nullptr);
-  atomics = {};
+  atomics = {}, fetched = {};
+  cache.clear();
+  traffic.begin_block(read_register(abi::Register::kBlockIndex));
   ordering.reset(launch_->automatic_sync && !on_cube());
   flags.clear();
   const std::string& initial = assignment_.image->initial_block_locals();
@@ -85,10 +91,23 @@ void Core::begin_block() {
 
 void Core::let_others_run() {
   fiber_.suspend();
-  if (launch_->faulted) {  // this core may be polling for the one that died
+  if (launch_->faulted && !meeting().deadlocked()) {  // this core may be polling for the one that died
     done_ = true;
     fiber_.abandon();
   }
+}
+
+void Core::go_on_waiting(Origin origin, int flag) {
+  if (meeting().deadlocked()) {
+    fail("cores_deadlocked", origin,
+         {{"flag", flag},
+          {"ended", meeting().ended()},
+          {"cores", meeting().cores()},
+          {"blocks", launch_->block_count},
+          {"at_once", assignment_.block_step}});
+  }
+  sched_yield();  // the core that it waits for may be on a thread without a CPU
+  let_others_run();
 }
 
 bool Core::has(Pipe pipe) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "atomics.h"
+#include "data_cache.h"
 #include "device_memory.h"
 #include "fiber.h"
 #include "flags.h"
@@ -38,6 +39,7 @@ struct Launch {
   bool automatic_sync;
   uint64_t tiling_key;
   std::atomic<bool> faulted{false};
+  Meeting meeting{};
 };
 
 // One core's share of a launch: the blocks `first_block`, `first_block + block_step`, and so on.
@@ -46,6 +48,7 @@ struct Assignment {
   const abi::Kernel* kernel;
   bool on_cube;
   int64_t first_block, block_step, sub_block;
+  uint32_t number;  // its place among all cores of the launch
 };
 
 // The bytes that an instruction reads or writes through one operand, as offsets from the operand's address.
@@ -113,7 +116,16 @@ class Core {
   uint64_t access(Origin origin, Pipe pipe, const abi::Operand& operand, const Spans& spans, Effect effect);
   char* access_scalar(Origin origin, const abi::Operand& operand, uint64_t size, uint64_t alignment, bool writes);
   void access_raw(const void* pc, uint64_t address, uint64_t size, uint64_t alignment, bool writes);
-  void poll(const void* pc, uint64_t address, uint64_t size, uint64_t alignment);
+  void access_volatile(const void* pc, uint64_t address, uint64_t size, uint64_t alignment, bool writes);
+  void claim_for_signals(Origin origin, Range range, bool needs_zeros);  // bytes of GM
+  const Allocation* allocation_at(uint64_t address) const { return launch_->memory.find(address, launch_->owner); }
+
+  Meeting& meeting() { return launch_->meeting; }
+  // Lets other cores run until `attempt` succeeds. `flag` is the number of a cross-core flag that it waits for, or -1.
+  template <class Attempt>
+  void wait_until(Origin origin, int flag, Attempt attempt) {
+    for (uint64_t seen = 0; !meeting().try_once(seen, attempt);) go_on_waiting(origin, flag);
+  }
 
   void report(const char* kind, Origin origin, Facts facts, Origin other = {});
   // For what a card answers with a fault or a hang: reports it, and stops the core.
@@ -128,6 +140,12 @@ class Core {
 
   Ordering ordering;
   Flags flags{*this};
+  Traffic traffic{ordering};
+  DataCache cache{*this};
+  struct {
+    Range local;
+    uint64_t global;
+  } fetched{};  // the last small copy from GM into UB, which may be one step of a polling loop
   Atomics atomics;
   Spans spans[4];                 // for the current instruction's operands
   Spans whole_span;               // Step's own
@@ -145,9 +163,13 @@ class Core {
   static void run_blocks();
   void begin_block();
   void let_others_run();
+  void go_on_waiting(Origin origin, int flag);
   void check_global(Origin origin, Range hull, bool writes);
   void check_local(Origin origin, const abi::Operand& operand, Range hull, bool writes);
   void record(Origin origin, Pipe pipe, Memory memory, Range range, bool writes);
+  void record_copy(Origin origin, Pipe pipe, Range range, Effect effect, bool may_signal);
+  void record_scalar(Origin origin, Range range, bool writes);
+  void notice_fetched_flag(Range range);
 
   static __attribute__((tls_model("initial-exec"))) __thread Core* current_;
 
@@ -164,8 +186,8 @@ class Core {
   Range block_locals_{};
   std::string saved_block_locals_;
   const Allocation* recent_ = nullptr;
-  uint32_t global_reads_ = 0;
-  Use reading_as_ = kRead;
+  uint32_t global_reads_ = 0, polls_ = 0;
+  bool volatile_ = false;
   uint64_t printed_bytes_ = 0;
   const void* stopped_at_ = nullptr;
   struct {
@@ -173,6 +195,10 @@ class Core {
     uint64_t address;
   } crash_{};
 };
+
+// For a launch that has ended.
+void find_core_races(const std::vector<Core*>& crew);
+void find_unpaired_cross_flags(const CrossFlags& flags);
 
 // The instructions.
 void copy(Core& core, Origin origin, const abi::Copy& instruction);

@@ -38,9 +38,18 @@ void assign(std::vector<Core*>& crew, Launch& launch, const char* path, abi::Ker
   int64_t per_block = on_cube ? kernel.cube_cores : kernel.vector_cores;
   for (int64_t index = 0; index < groups * per_block; ++index) {
     if (crew.size() == cores.size()) cores.emplace_back(chip);
-    crew.push_back(&cores[crew.size()]);
-    crew.back()->assign(launch, {&image, &kernel, on_cube, index / per_block, groups, index % per_block});
+    uint32_t number = crew.size();
+    crew.push_back(&cores[number]);
+    crew.back()->assign(launch, {&image, &kernel, on_cube, index / per_block, groups, index % per_block, number});
   }
+}
+
+// After a fault, the logs end wherever each core happened to be.
+void judge_cores(const std::vector<Core*>& crew, const Launch& launch) {
+  for (Core* core : crew) core->traffic.finish();
+  if (launch.faulted) return;
+  if (crew.size() > 1) find_core_races(crew);
+  find_unpaired_cross_flags(launch.meeting.flags);
 }
 
 std::string summary_of(const std::vector<Core*>& crew) {
@@ -110,7 +119,9 @@ const Outcome* foothill_launch(const char* cube_image, const char* vector_image,
     summary = error.what();
     return &(outcome = {{nullptr, 0}, {summary.data(), summary.size()}, {}});  // no summary, and the reason as output
   }
+  launch.meeting.open(crew.size());
   run_cores(crew, thread_count);
+  judge_cores(crew, launch);
   summary = summary_of(crew), output = output_of(crew);
   outcome = {{summary.data(), summary.size()}, {output.data(), output.size()}, {}};
   for (Use use : {kRead, kWritten, kPolled}) {

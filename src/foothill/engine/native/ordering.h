@@ -42,6 +42,8 @@ class Ordering {
     return ++issued(pipe);
   }
 
+  uint64_t time(Pipe pipe) { return issued(pipe); }  // of its current instruction
+
   // The hardware makes the current instruction wait for those of `other` that it conflicts with.
   void interlock(Pipe other) { interlocked_ |= 1 << static_cast<int>(other); }
 

@@ -11,6 +11,7 @@ struct Range {
   uint64_t start, end;
 
   bool contains(Range inner) const { return start <= inner.start && inner.start <= inner.end && inner.end <= end; }
+  bool overlaps(Range other) const { return start < other.end && other.start < end; }
   Range shifted(uint64_t offset) const { return {start + offset, end + offset}; }
 };
 
@@ -62,6 +63,12 @@ class RangeMap {
     }
   }
 
+  bool overlaps(Range range) const {
+    auto first = segments_.upper_bound(range.start);
+    return first != segments_.end() && first->second.start < range.end;
+  }
+
+  bool empty() const { return segments_.empty(); }
   void clear() { segments_.clear(); }
 
  private:

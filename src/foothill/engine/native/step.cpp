@@ -3,6 +3,8 @@
 namespace foothill::engine {
 namespace {
 
+constexpr uint64_t kMaxPolledBytes = 128 * kBlockBytes;  // a flag for each core
+
 const Spans& whole(Core& core, uint64_t bytes) {
   core.whole_span.clear();
   core.whole_span.add(0, bytes);
@@ -17,6 +19,7 @@ Step::Step(Core& core, Origin origin, Pipe pipe) : core_(core), origin_(origin),
 
 const char* Step::read(int argument, const abi::Operand& operand, const Spans& spans) {
   uint64_t address = core_.access(origin_.with(argument), pipe_, operand, spans, Effect::kRead);
+  if (operand.memory == Memory::GM && spans.ranges().size() == 1) fetching_ = spans.ranges()[0].shifted(address);
   const WrittenBits& bits = core_.written_bits(address);
   for (auto span = spans.ranges().begin(); span != spans.ranges().end() && !tainted_; ++span) {
     if (!bits.all(span->shifted(address))) taint(argument, span->shifted(address));
@@ -27,11 +30,16 @@ const char* Step::read(int argument, const abi::Operand& operand, const Spans& s
 char* Step::write(int argument, const abi::Operand& operand, const Spans& spans) {
   Origin origin = origin_.with(argument);
   bool global = operand.memory == Memory::GM;
-  atomic_ = global && core_.atomics.enabled();
+  atomic_ = global && core_.atomics.enabled(), stores_ |= global;
   uint64_t address = core_.access(origin, pipe_, operand, spans, atomic_ ? Effect::kAtomic : Effect::kWrite);
   const WrittenBits& bits = core_.written_bits(address);
   for (Range span : spans.ranges()) {
     Range range = span.shifted(address);
+    if (operand.memory == Memory::UB && fetching_.end - fetching_.start - 1 < kMaxPolledBytes) {
+      core_.fetched = {range, fetching_.start};
+    } else if (core_.fetched.local.overlaps(range)) {
+      core_.fetched = {};
+    }
     if (atomic_ && bits.none(range)) core_.report("never_written_combined", origin, {});
     // A store of never-written values is reported once, and not again by all that read them.
     global || !tainted_ ? bits.assign(range, true) : core_.taint_causes.assign(range, cause_);
@@ -45,6 +53,17 @@ const char* Step::read(int argument, const abi::Operand& operand, uint64_t bytes
 
 char* Step::write(int argument, const abi::Operand& operand, uint64_t bytes) {
   return write(argument, operand, whole(core_, bytes));
+}
+
+// Enough of the values to tell two cores that store the same from two that do not.
+void Step::sample(const void* values, uint64_t bytes) {
+  constexpr uint64_t kSamples = 16;
+  for (uint64_t at = 0; at < bytes; at += round_up(bytes / kSamples + 1, sizeof(uint64_t))) {
+    uint64_t word = 0;
+    std::memcpy(&word, static_cast<const char*>(values) + at, std::min(bytes - at, sizeof word));
+    digest_ = ((digest_ ^ word) + 1) * 0x9e3779b97f4a7c15;
+    digest_ ^= digest_ >> 32;
+  }
 }
 
 void Step::taint(int argument, Range range) {

@@ -14,6 +14,10 @@ namespace foothill::engine {
 class Step {
  public:
   Step(Core& core, Origin origin, Pipe pipe);
+  Step(const Step&) = delete;
+  ~Step() {
+    if (stores_) core_.traffic.end_stores(digest_);
+  }
 
   // The hardware itself makes this instruction wait for earlier ones of `pipe` that touch the same bytes.
   void interlock(Pipe pipe) { core_.ordering.interlock(pipe); }
@@ -51,8 +55,11 @@ class Step {
   static Range range_of(const void* at, uint64_t bytes) { return {address_of(at), address_of(at) + bytes}; }
 
   void store(void* to, const void* from, uint64_t bytes) {
-    atomic_ ? core_.atomics.combine(to, from, bytes) : static_cast<void>(std::memmove(to, from, bytes));
+    if (atomic_) return core_.atomics.combine(to, from, bytes);
+    if (stores_) sample(from, bytes);
+    std::memmove(to, from, bytes);
   }
+  void sample(const void* values, uint64_t bytes);
   void taint(int argument, Range range);
   void mark_slowly(Range range, bool written);
   void carry(Range to, uint64_t from);
@@ -60,7 +67,9 @@ class Step {
   Core& core_;
   Origin origin_;
   Pipe pipe_;
-  bool tainted_ = false, atomic_ = false;
+  bool tainted_ = false, atomic_ = false, stores_ = false;  // the last two are about GM
+  uint64_t digest_ = 0;
+  Range fetching_{};
   int tainted_argument_ = -1;
   Origin cause_;  // where the first never-written byte came in
 };

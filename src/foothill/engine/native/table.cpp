@@ -35,7 +35,10 @@ abi::Engine make_table() {
     core().access_raw(pc, address, size, alignment, true);
   };
   table.poll = [](uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
-    core().poll(pc, address, size, alignment);
+    core().access_volatile(pc, address, size, alignment, false);
+  };
+  table.post = [](uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
+    core().access_volatile(pc, address, size, alignment, true);
   };
   table.trap = [](const char* assertion, const void* pc) {
     core().fail("trap", {pc}, {{"assertion", assertion != nullptr ? assertion : ""}});

@@ -35,7 +35,7 @@ __attribute__((always_inline)) inline void touch(const void* pointer, size_t siz
   void __tsan_read##size(const void* at) { touch<&Engine::load>(at, size, alignment, CALLER); }          \
   void __tsan_write##size(const void* at) { touch<&Engine::store>(at, size, alignment, CALLER); }        \
   void __tsan_volatile_read##size(const void* at) { touch<&Engine::poll>(at, size, alignment, CALLER); } \
-  void __tsan_volatile_write##size(const void* at) { touch<&Engine::store>(at, size, alignment, CALLER); }
+  void __tsan_volatile_write##size(const void* at) { touch<&Engine::post>(at, size, alignment, CALLER); }
 
 extern "C" {
 

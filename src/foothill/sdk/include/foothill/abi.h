@@ -95,6 +95,7 @@ struct Engine {
   void (*poll)(uint64_t address, uint64_t size, uint64_t alignment, const void* pc);  // a volatile load
   // Runs one of the instructions in abi/. Each is a struct with an opcode, and may grow by fields beyond its size.
   void (*execute)(uint32_t opcode, const char* name, void* instruction, uint64_t size);
+  void (*post)(uint64_t address, uint64_t size, uint64_t alignment, const void* pc);  // a volatile store
 };
 
 struct Parameter {
