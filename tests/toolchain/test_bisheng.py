@@ -129,3 +129,20 @@ def test_each_host_header_stands_alone_without_warnings(sdk, tmp_path, command):
     flags = ["-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-I", sdk.includes]
     done = execute([*command.split(), *flags, *tmp_path.glob("*.c")])
     assert done.returncode == 0, done.stderr
+
+
+def test_the_host_does_not_compile_what_only_the_device_runs(run, tmp_path):
+    (tmp_path / "sides.asc").write_text("""#include <cstdio>
+#include "acl/acl.h"
+__host__ __aicore__ inline int both() { return 1; }
+constexpr __aicore__ int constant() { return 2; }
+struct Counter {
+  __aicore__ Counter(int start) : count{start} { count += __NPU_ARCH__; }
+  __aicore__ int get() const { return count + __NPU_ARCH__; }
+  int count;
+};
+__global__ __aicore__ __vector__ void Sum() { printf("%d\\n", Counter(both()).get()); }
+int main() { aclrtSetDevice(0); Sum<<<1>>>(); aclrtSynchronizeDevice(); printf("%d\\n", both() + constant()); }
+""")
+    done = run("sides.asc")
+    assert (done.stdout, done.stderr) == ("[AIV Block 0/1] 4403\n3\n", "")

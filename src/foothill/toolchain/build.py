@@ -29,7 +29,8 @@ _DISTINCT_CALLS = [
     "-fno-ipa-icf",
 ]
 # What the host's pass would wrongly say, now that the kernels' bodies are gone from it.
-_HOST_WARNINGS = ["unused-function", "unused-variable", "unused-const-variable", "format", "unknown-pragmas"]
+_HOST_WARNINGS = ["format", "unknown-pragmas"]
+_HOST_WARNINGS += [f"unused-{what}" for what in ("function", "variable", "const-variable", "parameter")]
 _WRAPPED = ("memcpy", "memmove", "memset", "__assert_fail")
 _CPU_DEBUG_MACROS = ["ASCENDC_CPU_DEBUG=1", "__CCE_KT_TEST__=1"]
 _TILING_READERS = [f"GET_TILING_DATA{form}" for form in ("", "_WITH_STRUCT", "_MEMBER", "_PTR_WITH_STRUCT")]

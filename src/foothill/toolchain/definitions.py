@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from foothill.toolchain import variables
-from foothill.toolchain.tokens import Source
+from foothill.toolchain.tokens import DEVICE_MARK, HOST_MARK, Source
 
 WORKSPACE_MARK = "__kfc_workspace__"
 NOT_PARAMETER_LISTS = ("__attribute__", "__mix__", "__schedmode__", "decltype", "alignas")
@@ -11,6 +11,8 @@ _QUALIFIERS = {"const", "volatile", "struct", "enum", "union", "__restrict", "__
 _QUALIFIERS |= {variables.MARK, WORKSPACE_MARK}
 _TYPE_WORDS = {"typename", "class", "auto", "bool", "char", "short", "int", "long", "float", "double"}
 _TYPE_WORDS |= {"signed", "unsigned"}
+_BEFORE_A_BODY = (")", "}", "const", "noexcept", "override", "final")
+_NEEDED_BY_THE_HOST = ("__global__", "constexpr", "consteval", "auto")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,22 @@ class Definition:
 
 def kernels(source: Source) -> list[Definition]:
     return [kernel for mark in source.find("__global__") if (kernel := _definition(source, mark))]
+
+
+def device_bodies(source: Source) -> list[range]:
+    """What is inside the braces of each `__aicore__` function that the host can need for neither a type nor a value."""
+    bodies = []
+    for mark in source.side_marks[DEVICE_MARK]:
+        start = body = mark
+        while source[start - 1] not in ("", ";", "{", "}"):
+            start -= 1
+        while source[body] not in ("", ";") and not (source[body] == "{" and source[body - 1] in _BEFORE_A_BODY):
+            body = (source.partner(body) if source[body] in ("(", "{") else body) + 1
+        head = range(start, body)
+        needed = any(source[at] in _NEEDED_BY_THE_HOST or at in source.side_marks[HOST_MARK] for at in head)
+        if source[body] == "{" and source[mark - 1] not in ("]", ")") and not needed:  # nor is it a lambda
+            bodies.append(range(body + 1, source.partner(body)))
+    return bodies
 
 
 def marks_for(source: Source, kernel: Definition, all_kernels: list[Definition], mark: str) -> list[int]:

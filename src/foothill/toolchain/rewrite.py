@@ -66,6 +66,10 @@ def rewrite(source: Source, current: Pass, plan: Plan, names: Sequence[str] = ()
         source.erase(range(index, index + 1))
     for index in source.find(*_MARKS_WITH_ARGUMENTS):
         source.erase(range(index, max(index, arguments_of(source, index).stop) + 1))
+    if current is Pass.HOST and not plan.cpu_debug:  # such code often compiles only where __NPU_ARCH__ is defined
+        for body in filter(None, definitions.device_bodies(source)):
+            source.erase(body)
+            source.replace(body.stop, "__builtin_trap(); }")
 
     declared = variables.declarators(source) if current is Pass.HOST and (passes or plan.separate) else []
     defined = [each.full_name for each in declared if each.defines]

@@ -18,6 +18,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+DEVICE_MARK, HOST_MARK = _SIDE_MARKS = "__foothill_aicore__", "__foothill_host__"
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _OPENERS = {closer: opener for opener, closer in _CLOSERS.items()}
 
@@ -46,12 +47,14 @@ class Source:
             for marker, start, end in regions
             if "3" not in marker[3].split() or any(text.find(mark, start, end) >= 0 for mark in ("__global__", "<<<"))
         }
-        self.tokens = [
-            Token(found[0], found.start())
-            for marker, start, end in regions
-            if marker[2] in wanted
-            for found in _TOKEN.finditer(text, start, end)
-        ]
+        self.tokens: list[Token] = []
+        self.side_marks: dict[str, set[int]] = {mark: set() for mark in _SIDE_MARKS}  # by the token that follows
+        for marker, start, end in regions:
+            for found in _TOKEN.finditer(text, start, end) if marker[2] in wanted else ():
+                if found[0] in _SIDE_MARKS:
+                    self.side_marks[found[0]].add(len(self.tokens))
+                else:
+                    self.tokens.append(Token(found[0], found.start()))
 
     def __getitem__(self, index: int) -> str:
         """A token's original text, or nothing beyond either end."""
@@ -141,4 +144,5 @@ class Source:
             if token.replacement is not None:
                 parts += self._text[position : token.start], token.replacement
                 position = token.start + len(token.text)
-        return "".join([*parts, self._text[position:]])
+        text = "".join([*parts, self._text[position:]])
+        return text.replace(DEVICE_MARK, " " * len("__aicore__")).replace(HOST_MARK, " " * len("__host__"))

@@ -10,6 +10,8 @@
 #define __gm__ __foothill_gm__
 #define __schedmode__ __schedmode__
 #define __kfc_workspace__ __kfc_workspace__
+#define __aicore__ __foothill_aicore__
+#define __host__ __foothill_host__
 #else
 // Any other compiler sees only declarations of kernels.
 #define __global__
@@ -19,10 +21,10 @@
 #define __gm__
 #define __schedmode__(mode)
 #define __kfc_workspace__
-#endif
-
 #define __aicore__
 #define __host__
+#endif
+
 #define __ubuf__
 #define __cbuf__
 #define __ca__
