@@ -12,7 +12,6 @@ from tensors import compute, tensor
 
 HBM_HUGE, HBM_HUGE1G, DEVICE = 4, 10, 1
 NONE, READ, READWRITE = 0, 1, 3
-INT32 = 3  # as the kernel library numbers its types
 PEER = """
 import sys
 import numpy as np
@@ -86,7 +85,7 @@ def test_work_crosses_from_one_mapping_into_the_next(acl, no_findings):
         acl.do("aclrtMapMem", address + index * PAGE, PAGE, 0, handle, 0)
     values, start = np.arange(3 * 4096, dtype="i4"), address + PAGE - 64  # the kernel's result and two operands
     acl.write(start, values)
-    acl.do("arithmetic", INT32, start, np.uint64([0, 0, 32] + [0] * 13))  # adds 32 elements
+    acl.do("add_regions", start, 32)
     acl.do("aclrtSynchronizeDevice")
     values[:32] = values[4096:][:32] + values[8192:][:32]
     assert np.array_equal(acl.download(start, values.size, "i4"), values)

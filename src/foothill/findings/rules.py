@@ -192,6 +192,12 @@ QUEUE_MISUSE = _rule(
     "A queue's calls come in the wrong order, or it has no buffer left.",
     "after InitBuffer, take each tensor through AllocTensor, EnQue, DeQue and FreeTensor, in that order",
 )
+OPERAND_OVERLAP = _rule(
+    "operand-overlap",
+    Level.ERROR,
+    "An instruction's source and destination overlap in a way that it forbids.",
+    "make the destination the very same elements as the source, or give it a tensor of its own",
+)
 KERNEL_FAULT = _rule(
     "kernel-fault",
     Level.ERROR,

@@ -21,7 +21,7 @@ from foothill.toolchain import gnu
 Step = Callable[[], object]
 
 FLAGS = ("-std=gnu++17", "-O2", "-fPIC", "-fvisibility=hidden", "-pthread")
-_ENGINE_FLAGS = ("-O3", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-trapping-math")
+_ENGINE_FLAGS = ("-O3", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno")
 _INCLUDES = ("include", f"{SOURCES}/client", contents.RT_INCLUDES)
 _CLIENT = "foothill_client"
 _BASE_LIBRARIES = ("acl_rt", "nnopbase")  # a program finds these through the libraries above them too

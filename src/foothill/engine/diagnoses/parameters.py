@@ -3,7 +3,6 @@
 from foothill.engine import hardware
 from foothill.engine.diagnoses.scene import Scene, diagnosis
 from foothill.engine.hardware import Memory
-from foothill.engine.instructions import INSTRUCTIONS
 from foothill.findings import rules
 from foothill.findings.finding import Finding
 
@@ -23,13 +22,6 @@ def vector_route(scene: Scene, memory: int) -> Finding:
 @diagnosis
 def scalar_route(scene: Scene, memory: int) -> Finding:
     return scene.finding(rules.BAD_ROUTE, f"the scalar unit reaches GM and UB, but not {Memory(memory).name}")
-
-
-@diagnosis
-def wrong_type(scene: Scene, opcode: int, type: int) -> Finding:
-    name = hardware.TYPES[type - 1] if type else "this type"
-    types = next(row.types for row in INSTRUCTIONS if row.opcode == opcode)
-    return scene.finding(rules.UNSUPPORTED_DTYPE, f"{scene.call} does not take {name}", help=f"use {', '.join(types)}")
 
 
 @diagnosis

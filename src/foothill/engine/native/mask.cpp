@@ -5,9 +5,6 @@ namespace {
 
 using Form = abi::Mask::Form;
 
-// Far more than UB holds. Without a limit, a stride of 0 would let an instruction run for ever.
-constexpr uint64_t kMaxCount = 1 << 20;
-
 void set_mask(Core& core, Origin origin, const abi::SetMask& instruction) {
   core.unit<MaskRegister>().set(core, origin, instruction.mask);
 }
@@ -38,11 +35,12 @@ void MaskRegister::set(Core& core, Origin origin, const abi::Mask& mask) {
   }
 }
 
-Repeats::Repeats(uint64_t total, uint32_t lanes)
+Repeats::Repeats(uint64_t total, uint32_t lanes, const char* field)
     : lanes_(lanes),
       count_((total + lanes - 1) / lanes),
       each_(leading_lanes(lanes)),
-      last_(leading_lanes((total + lanes - 1) % lanes + 1)) {}
+      last_(leading_lanes((total + lanes - 1) % lanes + 1)),
+      zero_field_(field) {}
 
 Repeats::Repeats(Core& core, Origin origin, const abi::Mask& mask, uint64_t repeat_time, uint32_t lanes)
     : lanes_(lanes) {
@@ -54,8 +52,7 @@ Repeats::Repeats(Core& core, Origin origin, const abi::Mask& mask, uint64_t repe
   } else if (state.counting) {
     uint64_t total = state.bits;
     if (total > kMaxCount) core.fail("bits_as_count", origin, {{"word", total}});
-    *this = Repeats(total, lanes);
-    zero_field_ = "the mask register's count";
+    *this = Repeats(total, lanes, "the mask register's count");
   } else {
     each_ = last_ = state.bits & leading_lanes(lanes);
     count_ = each_ == 0 ? 0 : repeat_time;
@@ -71,7 +68,7 @@ uint64_t Repeats::leading() const {
 }
 
 bool Repeats::idle(Core& core, Origin origin) const {
-  if (count_ == 0) core.report("nothing_to_do", origin, {{"field", zero_field_}});
+  if (count_ == 0 && zero_field_ != nullptr) core.report("nothing_to_do", origin, {{"field", zero_field_}});
   return count_ == 0;
 }
 

@@ -77,11 +77,14 @@ struct Layout {
 // The active lanes of each repeat of one instruction.
 class Repeats {
  public:
+  // Far more than UB holds. Without a limit, a stride of 0 would let an instruction run for ever.
+  static constexpr uint64_t kMaxCount = 1 << 20;
+
   // Applies `mask` to the mask register, as the instruction does. A repeat has `lanes` lanes.
   // With a count, and in counter mode, `repeat_time` plays no part.
   Repeats(Core& core, Origin origin, const abi::Mask& mask, uint64_t repeat_time, uint32_t lanes);
-  // The first `total` lanes, whatever the register holds.
-  Repeats(uint64_t total, uint32_t lanes);
+  // The first `total` lanes, whatever the register holds. `field` is what to blame if there are none, or null.
+  Repeats(uint64_t total, uint32_t lanes, const char* field = "count");
 
   uint64_t count() const { return count_; }  // 0 if no lane is active
   uint32_t lanes() const { return lanes_; }
@@ -109,7 +112,7 @@ class Repeats {
   uint64_t count_;
   LaneSet each_, last_;
   bool counted_ = true;
-  const char* zero_field_ = "count";
+  const char* zero_field_;
 };
 
 // The bytes of one repeat that hold some lanes of an operand.

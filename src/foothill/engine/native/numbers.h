@@ -62,4 +62,8 @@ struct Lane<bfloat16_t> {
   }
 };
 
+// As Lane<half> does, but for many values, and with the CPU's own instructions if it has them.
+void widen(float* to, const half* from, uint64_t count);
+void narrow(half* to, const float* from, uint64_t count);
+
 }  // namespace foothill::engine
