@@ -1,8 +1,6 @@
 // Cases whose body is a kernel of one block.
 #pragma once
 
-#include <initializer_list>
-
 #include "cases.h"
 #include "kernel_operator.h"
 
@@ -15,7 +13,7 @@ struct Operands {
   __aicore__ Operands(__gm__ float* first, __gm__ float* second) {
     in.SetGlobalBuffer(first), out.SetGlobalBuffer(second);
     if ASCEND_IS_AIV {
-      for (const LocalTensor<float>& each : {x, y, z}) DataCopy(each, in, 256);
+      DataCopy(LocalTensor<float>(TPosition::VECCALC, 0, 3 * 256), in, 3 * 256);
       PipeBarrier<PIPE_ALL>();
     }
   }

@@ -156,6 +156,12 @@ COPY_TRUNCATED = _rule(
     "DataCopy rounds a count down to a multiple of 32 bytes.",
     "use DataCopyPad, which takes any length",
 )
+UNUSED_COPY = _rule(
+    "unused-copy",
+    Level.WARNING,
+    "All that a copy brought in from GM is overwritten before anything reads it.",
+    "check that each of the two names the tensor that was meant; if so, remove the copy",
+)
 BUFFER_EXHAUSTED = _rule(
     "buffer-exhausted",
     Level.ERROR,

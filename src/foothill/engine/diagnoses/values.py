@@ -1,4 +1,4 @@
-"""Values that were never written."""
+"""Values that were never written, or never read."""
 
 from foothill.engine.diagnoses.scene import Scene, diagnosis
 from foothill.engine.hardware import Memory
@@ -40,3 +40,9 @@ def never_written_combined(scene: Scene) -> Finding:
     title = f"{scene.call} is atomic, and {scene.operand('its destination')} was never written"
     help = "give it a first value, with aclrtMemset or a plain copy; or turn the mode off with DisableDmaAtomic"
     return scene.finding(rules.UNINITIALIZED, title, "combines with whatever is there", help=help)
+
+
+@diagnosis
+def overwritten_unread(scene: Scene) -> Finding:
+    title = f"{scene.call} overwrites {scene.operand()}, and nothing has read what a copy brought there"
+    return scene.finding(rules.UNUSED_COPY, title, "overwrites all of it", "copies it in from GM")

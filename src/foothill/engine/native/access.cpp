@@ -16,9 +16,7 @@ uint64_t Core::access(Origin origin, Pipe pipe, const abi::Operand& operand, con
   uint64_t address = local_base(operand.memory) + operand.address;
   if (spans.ranges().empty()) return address;
   bool writes = effect != Effect::kRead;
-  Range hull{~uint64_t{0}, 0};
-  for (Range span : spans.ranges()) hull = {std::min(hull.start, span.start), std::max(hull.end, span.end)};
-  hull = {operand.address + hull.start, operand.address + hull.end};
+  Range hull = spans.hull().shifted(operand.address);
   if (operand.memory == Memory::GM) {
     check_global(origin, hull, writes);
   } else {
@@ -51,8 +49,9 @@ char* Core::access_scalar(Origin origin, const abi::Operand& operand, uint64_t s
     written_bits(address).assign(range, true);
   } else if (written_bits(address).none(range)) {
     report("never_written_read", origin, {{"memory", operand.memory}}, taint_cause(address, {}));
-  } else if (fetched.local.contains(range)) {
-    notice_fetched_flag(range);
+  } else if (operand.memory == Memory::UB) {
+    fetches.read(range);
+    if (std::optional<Range> flag = fetches.flag_behind(range)) traffic.poll(*flag);
   }
   return reinterpret_cast<char*>(address);
 }
@@ -159,18 +158,6 @@ void Core::record_scalar(Origin origin, Range range, bool writes) {
   // Older images do not say which of their stores are volatile.
   bool bypasses = writes && (volatile_ || assignment_.image->exports().engine_size <= offsetof(abi::Engine, post));
   bypasses ? traffic.post(range, Pipe::S) : cache.access(origin, range, writes);
-}
-
-// A loop of DataCopy and GetValue polls too, and its first pass may already succeed. So the value has to tell a flag
-// from data: flags are small integers, and one that stays 0 has signalled nothing.
-void Core::notice_fetched_flag(Range range) {
-  constexpr uint64_t kMaxFlag = 0xffff;
-  uint64_t size = range.end - range.start, value = 0;
-  if (size != sizeof(int32_t) && size != sizeof(int64_t)) return;
-  std::memcpy(&value, reinterpret_cast<const void*>(range.start), size);
-  if (value == 0 || value > kMaxFlag) return;
-  uint64_t block = (range.start - fetched.local.start) / kBlockBytes * kBlockBytes;
-  traffic.poll(Range{0, kBlockBytes}.shifted(fetched.global + block));
 }
 
 }  // namespace foothill::engine

@@ -79,7 +79,7 @@ void Core::begin_block() {
   }
   taint_causes.clear();
   units_.assign(unit_count, nullptr);
-  atomics = {}, fetched = {};
+  atomics = {}, fetches = {};
   cache.clear();
   traffic.begin_block(read_register(abi::Register::kBlockIndex));
   ordering.reset(launch_->automatic_sync && !on_cube());

@@ -9,6 +9,7 @@
 #include "atomics.h"
 #include "data_cache.h"
 #include "device_memory.h"
+#include "fetches.h"
 #include "fiber.h"
 #include "flags.h"
 #include "handlers.h"
@@ -54,9 +55,10 @@ struct Assignment {
 // The bytes that an instruction reads or writes through one operand, as offsets from the operand's address.
 class Spans {
  public:
-  void clear() { ranges_.clear(); }
+  void clear() { ranges_.clear(), hull_ = {~uint64_t{0}, 0}; }
   void add(uint64_t offset, uint64_t bytes) {
     if (bytes == 0) return;
+    hull_ = {std::min(hull_.start, offset), std::max(hull_.end, offset + bytes)};
     if (!ranges_.empty() && ranges_.back().end == offset) {
       ranges_.back().end += bytes;
     } else {
@@ -64,9 +66,11 @@ class Spans {
     }
   }
   const std::vector<Range>& ranges() const { return ranges_; }
+  Range hull() const { return hull_; }
 
  private:
   std::vector<Range> ranges_;
+  Range hull_{~uint64_t{0}, 0};
 };
 
 enum Use { kRead, kWritten, kPolled, kUseCount };
@@ -142,10 +146,7 @@ class Core {
   Flags flags{*this};
   Traffic traffic{ordering};
   DataCache cache{*this};
-  struct {
-    Range local;
-    uint64_t global;
-  } fetched{};  // the last small copy from GM into UB, which may be one step of a polling loop
+  Fetches fetches;
   Atomics atomics;
   Spans spans[4];                 // for the current instruction's operands
   Spans whole_span;               // Step's own
@@ -169,7 +170,6 @@ class Core {
   void record(Origin origin, Pipe pipe, Memory memory, Range range, bool writes);
   void record_copy(Origin origin, Pipe pipe, Range range, Effect effect, bool may_signal);
   void record_scalar(Origin origin, Range range, bool writes);
-  void notice_fetched_flag(Range range);
 
   static __attribute__((tls_model("initial-exec"))) __thread Core* current_;
 

@@ -3,8 +3,6 @@
 namespace foothill::engine {
 namespace {
 
-constexpr uint64_t kMaxPolledBytes = 128 * kBlockBytes;  // a flag for each core
-
 const Spans& whole(Core& core, uint64_t bytes) {
   core.whole_span.clear();
   core.whole_span.add(0, bytes);
@@ -19,7 +17,11 @@ Step::Step(Core& core, Origin origin, Pipe pipe) : core_(core), origin_(origin),
 
 const char* Step::read(int argument, const abi::Operand& operand, const Spans& spans) {
   uint64_t address = core_.access(origin_.with(argument), pipe_, operand, spans, Effect::kRead);
-  if (operand.memory == Memory::GM && spans.ranges().size() == 1) fetching_ = spans.ranges()[0].shifted(address);
+  if (operand.memory == Memory::GM) {
+    fetching_ = spans.ranges().size() == 1 ? address + spans.hull().start : 0;
+  } else if (!spans.ranges().empty()) {
+    core_.fetches.read(spans.hull().shifted(address));
+  }
   const WrittenBits& bits = core_.written_bits(address);
   for (auto span = spans.ranges().begin(); span != spans.ranges().end() && !tainted_; ++span) {
     if (!bits.all(span->shifted(address))) taint(argument, span->shifted(address));
@@ -35,15 +37,13 @@ char* Step::write(int argument, const abi::Operand& operand, const Spans& spans)
   const WrittenBits& bits = core_.written_bits(address);
   for (Range span : spans.ranges()) {
     Range range = span.shifted(address);
-    if (operand.memory == Memory::UB && fetching_.end - fetching_.start - 1 < kMaxPolledBytes) {
-      core_.fetched = {range, fetching_.start};
-    } else if (core_.fetched.local.overlaps(range)) {
-      core_.fetched = {};
-    }
+    core_.fetches.overwrite(range, [&](Origin copy) { core_.report("overwritten_unread", origin, {}, copy); });
     if (atomic_ && bits.none(range)) core_.report("never_written_combined", origin, {});
     // A store of never-written values is reported once, and not again by all that read them.
     global || !tainted_ ? bits.assign(range, true) : core_.taint_causes.assign(range, cause_);
   }
+  if (fetching_ && !global && !spans.ranges().empty())
+    core_.fetches.add(spans.hull().shifted(address), *fetching_, origin);
   return reinterpret_cast<char*>(address);
 }
 

@@ -69,7 +69,7 @@ class Step {
   Pipe pipe_;
   bool tainted_ = false, atomic_ = false, stores_ = false;  // the last two are about GM
   uint64_t digest_ = 0;
-  Range fetching_{};
+  std::optional<uint64_t> fetching_;  // if it reads GM: from where, or 0 if from several places
   int tainted_argument_ = -1;
   Origin cause_;  // where the first never-written byte came in
 };
