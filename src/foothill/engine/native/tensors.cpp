@@ -56,6 +56,18 @@ void set_half_byte(Core& core, Origin origin, const abi::SetHalfByte& store) {
   byte = store.high ? (byte & 0x0f) | store.value << 4 : (byte & 0xf0) | store.value;
 }
 
+// The cube works on whole fractals, and kernels often declare less in L0. That matters only to a neighbour.
+bool is_harmless_padding(Core& core, const Buffer& tensor, Range hull) {
+  bool in_l0 = tensor.memory == Memory::L0A || tensor.memory == Memory::L0B || tensor.memory == Memory::L0C;
+  const auto& all = core.unit<Buffers>().buffers;
+  return tensor.queue == 0 && in_l0 && hull.start >= tensor.range.start &&
+         std::none_of(all.begin(), all.end(), [&](const auto& entry) {
+           const Buffer& other = entry.second;
+           return other.memory == tensor.memory && other.range.start >= tensor.range.end &&
+                  other.range.start < hull.end;
+         });
+}
+
 // A card lets both mistakes pass, and corrupts whatever else uses the bytes.
 void check_against(Core& core, Origin origin, const Buffer& buffer, Range hull, bool writes) {
   if (buffer.state == State::kFree) {
@@ -63,11 +75,9 @@ void check_against(Core& core, Origin origin, const Buffer& buffer, Range hull, 
     core.report("free_buffer_used", origin, {{"freed", freed}, {"writes", writes}},
                 freed ? buffer.changed : buffer.created);
   }
-  if (buffer.range.contains(hull)) return;
-  core.report(buffer.queue != 0                   ? "outside_buffer"
-              : buffer.owner == Owner::kAllocator ? "outside_allocated"
-                                                  : "outside_declared",
-              origin,
+  if (buffer.range.contains(hull) || is_harmless_padding(core, buffer, hull)) return;
+  const char* kind = buffer.owner == Owner::kAllocator ? "outside_allocated" : "outside_declared";
+  core.report(buffer.queue != 0 ? "outside_buffer" : kind, origin,
               {{"start", hull.start - buffer.range.start},
                {"end", hull.end - buffer.range.start},
                {"capacity", buffer.range.end - buffer.range.start},

@@ -7,6 +7,7 @@
 #include "basic_api/kernel_operator_set_atomic_intf.h"
 #include "basic_api/kernel_operator_swap_mem_intf.h"
 #include "basic_api/kernel_operator_sys_var_intf.h"
+#include "foothill/abi/cube.h"
 #include "foothill/builtins.h"
 #include "foothill/mask.h"
 #include "foothill/positions.h"
@@ -27,7 +28,13 @@ namespace AscendC {
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 
 // Each block starts with its core in the state that this call restores.
-FOOTHILL_INLINE void InitSocState() { DisableDmaAtomic(), SetMaskNorm(), ResetMask(); }
+FOOTHILL_INLINE void InitSocState() {
+  DisableDmaAtomic(), SetMaskNorm(), ResetMask();
+#if defined(__DAV_CUBE__) && __NPU_ARCH__ == 2201
+  foothill::issue("InitSocState", foothill::abi::SetWindowBoundary{0});
+  foothill::issue("InitSocState", foothill::abi::SetWindowPadding{0});
+#endif
+}
 
 }  // namespace AscendC
 

@@ -202,6 +202,9 @@ inline constexpr bool is_tensorTrait_v = is_tensorTrait<T>::value;
 
 namespace foothill {
 
+template <class T, TPosition pos, class LayoutType>
+inline constexpr abi::Type type_of<AscendC::TensorTrait<T, pos, LayoutType>> = type_of<T>;
+
 // The base of a tensor of T.
 template <class T, bool = AscendC::is_tensorTrait_v<T>>
 class Shaped {
