@@ -52,6 +52,15 @@ FOOTHILL_INLINE uint64_t bits_of(T value) {
   return both.bits & ~uint64_t{0} >> (64 - 8 * sizeof(T));
 }
 
+template <class T>
+FOOTHILL_INLINE T from_bits(uint64_t bits) {
+  union {
+    uint64_t bits;
+    T value;
+  } both{bits};
+  return both.value;
+}
+
 __attribute__((noinline)) inline void trap(const char* failed_assertion = nullptr) {
   engine.trap(failed_assertion, __builtin_return_address(0));
 }
