@@ -64,6 +64,7 @@ void Core::run_blocks() {
     assignment.kernel->entry(arguments);
     finish_queues(core);
     core.flags.finish();
+    if (auto check = std::exchange(core.check_at_block_end, nullptr)) check(core);
     core.cache.clean_all(false);
   }
   core.meeting().leave();

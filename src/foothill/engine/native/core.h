@@ -144,6 +144,7 @@ class Core {
 
   Ordering ordering;
   Flags flags{*this};
+  void (*check_at_block_end)(Core&) = nullptr;  // for a unit that a block must not leave busy
   Traffic traffic{ordering};
   DataCache cache{*this};
   Fetches fetches;
