@@ -19,7 +19,7 @@ def start(acl, compiled):
     """Gives a program that has filled a memory and SOURCE with noise, and the bytes of those two."""
 
     def filled(memory):
-        program, random = Program(compiled("cube.asc")), np.random.default_rng(0)
+        program, random = Program(compiled("cube.asc", "-O0")), np.random.default_rng(0)
         before, source = random.integers(0, 256, SHOWN_BYTES, "u1"), random.integers(0, 256, 65536, "u1")
         program.put(memory, before)
         program.put(SOURCE, source)

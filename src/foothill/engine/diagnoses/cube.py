@@ -87,6 +87,13 @@ def unit_stays_empty(scene: Scene, offset: int) -> Finding:
 
 
 @diagnosis
+def unit_left_full(scene: Scene, offset: int) -> Finding:
+    title = f"{scene.call} marked L0C at byte {offset} full, and it is still so at the kernel's end"
+    help = "copy all of the tile out with unitFlag 3, or clear the marks with SetFixPipeConfig(tile, true)"
+    return scene.finding(rules.UNPAIRED_FLAG, title, help=help)
+
+
+@diagnosis
 def register_not_set(scene: Scene, setter: str) -> Finding:
     title = f"{scene.call} uses a register that this kernel has not set"
     return scene.finding(rules.PARAM_RANGE, title, help=f"call {setter} first")

@@ -4,6 +4,7 @@
 // float ones may split into 8. A result in ND is a single strip.
 #include <optional>
 
+#include "mask.h"
 #include "quantization.h"
 #include "unit_flags.h"
 
@@ -189,12 +190,15 @@ void fixpipe(Core& core, Origin origin, const abi::Fixpipe& copy) {
     std::fill_n(passing->scales, copy.n,
                 require_set(core, origin, core.unit<Registers>().scale, "SetFixpipePreQuantFlag"));
   }
+  bool saturates =
+      mode.source == Type::kFloat && shape.element_bytes == 2 && core.unit<ControlRegister>().saturates_reals();
   shape.for_each_row([&](uint64_t matrix, uint64_t row, uint64_t column) {
     const char* sums = from + shape.source(matrix, row, column);
     uint64_t width = shape.width(column);
     for (uint64_t at = 0; at < width; at += kLines / 2) {  // a split strip starts in the middle of a source's row
       std::memcpy(passing->sums + at * kSumBytes, from + shape.source(matrix, row, column + at), kSumRowBytes / 2);
     }
+    if (saturates) saturate(passing->sums, width, mode.destination == Type::kHalf ? kLargestHalf : kLargestBfloat16);
     mode.convert(passing->results, passing->sums, passing->scales + column, width, copy.relu);
     char* start = to + shape.destination(matrix, row, column);
     step.put(start, passing->results, width * shape.element_bytes);

@@ -1,6 +1,7 @@
 // What the cube's instructions share: the fractal, and the checks of their operands.
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 
 #include "foothill/abi/cube.h"
@@ -33,6 +34,13 @@ constexpr uint64_t element_bits(Type type) {
 
 // The elements in a line, which the vendor calls C0.
 constexpr uint64_t line_elements(Type type) { return kBlockBytes * 8 / element_bits(type); }
+
+// For the saturation mode: NaN becomes 0, and no float stays beyond `largest`.
+inline void saturate(void* floats, uint64_t count, float largest) {
+  for (float *value = static_cast<float*>(floats), *end = value + count; value < end; ++value) {
+    *value = *value == *value ? std::clamp(*value, -largest, largest) : 0;
+  }
+}
 
 // A line full of one value.
 struct Line {

@@ -2,6 +2,9 @@
 //
 // A line of L0A is a piece of a row, and the fractals lie row by row. A line of L0B is a piece of a column, and those
 // fractals lie row by row too. As on a card, whole fractals are computed, and only k is cut to its exact length.
+#include <cfloat>
+
+#include "mask.h"
 #include "panels.h"
 #include "unit_flags.h"
 
@@ -197,6 +200,7 @@ void mmad(Core& core, Origin origin, const abi::Mmad& mmad) {
   }
   if (mmad.destination_type == Type::kFloat) {
     multiply_add(reinterpret_cast<float*>(sums), rows, columns, mmad.k);
+    if (core.unit<ControlRegister>().saturates_reals()) saturate(sums, sum_bytes / kSumBytes, FLT_MAX);
   } else {
     multiply_add(reinterpret_cast<int32_t*>(sums), rows, columns, mmad.k);
   }

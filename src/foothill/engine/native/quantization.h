@@ -8,6 +8,8 @@
 
 namespace foothill::engine::cube {
 
+constexpr float kLargestHalf = 65504, kLargestBfloat16 = 0x1.fep127f;
+
 // The 64 bits that steer the quantization of a column.
 struct Scale {
   float factor() const { return bit_cast<float>(static_cast<uint32_t>(bits) & 0xffffe000); }  // 10 bits of fraction
@@ -32,8 +34,9 @@ T narrowed(float sum, Scale) {
   return Lane<T>::narrow(sum);
 }
 
+// The vendor's reference model saturates here in either mode.
 inline half to_half(int32_t sum, Scale scale) {
-  return Lane<half>::narrow(std::clamp(scale.times(sum), -65504.0f, 65504.0f));
+  return Lane<half>::narrow(std::clamp(scale.times(sum), -kLargestHalf, kLargestHalf));
 }
 
 // The scale's own bit, and not the tensor's type, says whether the byte has a sign.

@@ -21,6 +21,7 @@ class UnitFlags {
   // These wait for their turn. Instructions run in program order here, so only an earlier one can give it.
   void fill(Core& core, Origin origin, uint32_t flag, Range range) {
     if (flag == kOff) return;
+    core.check_at_block_end = report_leftovers;
     for_each(range, [&](Block& block, uint64_t offset) {
       if (block.full) core.fail("unit_stays_full", origin, {{"offset", offset}}, block.filler);
       block.full = flag == kFlip, block.filler = origin;
@@ -53,6 +54,13 @@ class UnitFlags {
     bool full = false, handed_back = false;
     Origin filler;
   };
+
+  // On a card, the next kernel's first Mmad with a flag would wait for these.
+  static void report_leftovers(Core& core) {
+    const Block* blocks = core.unit<UnitFlags>().blocks_;
+    const Block* left = std::find_if(blocks, blocks + kCount, [](const Block& block) { return block.full; });
+    if (left != blocks + kCount) core.report("unit_left_full", left->filler, {{"offset", (left - blocks) * kBytes}});
+  }
 
   template <class Visit>
   void for_each(Range range, Visit visit) {
