@@ -7,6 +7,7 @@ from foothill import api
 from foothill.card import calls, wire
 from foothill.card.peer import CallSites
 from foothill.card.wire import Connection, Disconnected, Request
+from foothill.runtime.debugging import Debugging
 from foothill.runtime.lane import Abandoned
 from foothill.runtime.process import Process
 from foothill.runtime.service import ServiceThread
@@ -19,6 +20,7 @@ class Conversation:
         self._connection = connection
         self._sites = sites
         self._scheduler = process.machine.scheduler
+        self._debugging = process.machine.part(Debugging)
         self._thread = Thread(process, thread_id, self._invoke)
 
     def serve(self) -> int:
@@ -26,11 +28,17 @@ class Conversation:
         while (request := self._connection.receive()).function != wire.RETURNED:
             with self._scheduler.lock:
                 result = self._answer(request)
+                self._stop_after_errors()
                 output = b"".join(self._thread.output)
                 self._thread.output.clear()
             self._connection.print(output)
             self._connection.answer(result)
         return int.from_bytes(request.words, "little")
+
+    def _stop_after_errors(self) -> None:
+        process = self._thread.process
+        if self._debugging.should_stop(process.reporter):
+            self._thread.invoke(process.services.stop_here)
 
     def _invoke(self, function: int, arguments: Sequence[int]) -> int:
         try:

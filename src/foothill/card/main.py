@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from foothill import cache
-from foothill.card.process import JOURNAL_NAME, SUPPRESSIONS_NAME
+from foothill.card.process import JOURNAL_NAME, SETTINGS_NAME, WORKER_SOCKET_NAME
 from foothill.card.server import Server
 from foothill.card.settings import Settings
 from foothill.errors import UsageError
 from foothill.findings.reporter import Reporter
+from foothill.runtime.debugging import Debugging
 from foothill.runtime.machine import Machine
 from foothill.sdk.tree import Sdk
 
@@ -46,7 +47,12 @@ def main() -> int:
 
 def _serve_supervised(machine: Machine, listener: socket.socket, directory: Path) -> NoReturn:
     reporter = Reporter(2, directory / JOURNAL_NAME)
-    reporter.suppressions = pickle.loads((directory / SUPPRESSIONS_NAME).read_bytes())
+    settings: Settings = pickle.loads((directory / SETTINGS_NAME).read_bytes())
+    reporter.suppressions = settings.suppressions
+    debugging = machine.part(Debugging)
+    debugging.limit_seconds, debugging.under_gdb = settings.timeout_seconds, settings.under_gdb
+    if settings.under_gdb:
+        threading.Thread(target=_adopt_workers, args=[machine, reporter, directory], daemon=True).start()
     server = Server(machine, reporter, on_idle=None)
     threading.Thread(target=server.accept_for_ever, args=[listener], daemon=True).start()
     told_to_stop = sys.stdin.buffer.read()
@@ -56,6 +62,16 @@ def _serve_supervised(machine: Machine, listener: socket.socket, directory: Path
         if not told_to_stop:  # the supervisor was killed, and cannot clean up
             shutil.rmtree(directory, ignore_errors=True)
         os._exit(0)
+
+
+def _adopt_workers(machine: Machine, reporter: Reporter, directory: Path) -> NoReturn:
+    """gdb starts one for each run of the program."""
+    with socket.create_server(str(directory / WORKER_SOCKET_NAME), family=socket.AF_UNIX) as listener:
+        while True:
+            connection, _ = listener.accept()
+            with machine.scheduler.lock, contextlib.suppress(OSError):
+                machine.workers.adopt(connection)
+                reporter.start_over()
 
 
 def _serve_shared(machine: Machine, listener: socket.socket, directory: Path) -> NoReturn:

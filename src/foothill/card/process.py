@@ -17,7 +17,8 @@ from foothill.sdk.tree import Sdk
 
 SOCKET_NAME = "socket"
 JOURNAL_NAME = "findings"
-SUPPRESSIONS_NAME = "suppressions"
+SETTINGS_NAME = "settings"
+WORKER_SOCKET_NAME = "worker"
 _MAX_DIRECTORY_BYTES = 60  # a socket's path has at most 107
 _STOP_SECONDS = 10
 
@@ -51,9 +52,10 @@ class Card:
     """A card that belongs to this process, and ends with it."""
 
     def __init__(self, directory: Path, sdk: Sdk, settings: Settings) -> None:
+        self.directory = directory
         self.socket = directory / SOCKET_NAME
         self.journal = directory / JOURNAL_NAME
-        (directory / SUPPRESSIONS_NAME).write_bytes(pickle.dumps(settings.suppressions))
+        (directory / SETTINGS_NAME).write_bytes(pickle.dumps(settings))
         self._process = start(directory, sdk, settings, shared=False)
         self.pid = self._process.pid
 

@@ -16,7 +16,10 @@ class Settings:
     chip: chips.Chip
     devices: int
     leaks: bool = False
-    suppressions: tuple[Entry, ...] = ()  # for a card that `foothill run` starts
+    # The rest is only for a card that `foothill run` starts.
+    suppressions: tuple[Entry, ...] = ()
+    timeout_seconds: float | None = None
+    under_gdb: bool = False
 
     @classmethod
     def resolve(

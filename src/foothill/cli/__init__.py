@@ -1,6 +1,7 @@
 """The `foothill` command. Each subcommand is a module that is imported only when it is used."""
 
 import argparse
+import contextlib
 import importlib
 import signal
 import sys
@@ -11,6 +12,7 @@ from foothill.errors import UsageError
 
 USAGE_STATUS = 2
 FINDINGS_STATUS = 66
+_SHORTEST_TIMEOUT, _LONGEST_TIMEOUT = 0.1, 1_000_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,6 +31,13 @@ def _exit_status(text: str) -> int:
     if text.strip() not in map(str, range(256)):
         raise argparse.ArgumentTypeError(f"must be from 0 to 255, not {text!r}")
     return int(text)
+
+
+def _seconds(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if _SHORTEST_TIMEOUT <= float(text) <= _LONGEST_TIMEOUT:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"must be a number from {_SHORTEST_TIMEOUT} to {_LONGEST_TIMEOUT}, not {text!r}")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -55,6 +64,13 @@ def _parser() -> argparse.ArgumentParser:
         type=_exit_status,
         default=FINDINGS_STATUS,
         help="the exit status after an error finding (default: %(default)s); 0 keeps the program's",
+    )
+    debugging = run.add_mutually_exclusive_group()
+    debugging.add_argument(
+        "--timeout", metavar="SECONDS", type=_seconds, help="end a kernel that runs for longer, and say where it was"
+    )
+    debugging.add_argument(
+        "--gdb", action="store_true", help="debug the program and its kernels in gdb, which stops at each error finding"
     )
     sources = run.add_argument_group("when TARGET is a source file")
     sources.add_argument("-I", metavar="DIR", action="append", default=[], help="search DIR for headers")

@@ -6,12 +6,13 @@ import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from foothill import chips
 from foothill.card import process as card_process
 from foothill.card.settings import SOCKET_VARIABLE, Settings
-from foothill.cli import supervisor
+from foothill.cli import debugger, supervisor
 from foothill.errors import UsageError
 from foothill.findings import suppressions
 from foothill.findings.finding import Finding
@@ -30,6 +31,8 @@ def main(arguments: argparse.Namespace) -> int:
     if not target:
         raise UsageError("nothing to run: give a source file, a Python script or a command")
     settings = Settings.resolve(os.environ, arguments.chip, arguments.devices, leaks=arguments.leaks)
+    settings = replace(settings, timeout_seconds=arguments.timeout, under_gdb=arguments.gdb)
+    gdb = debugger.find() if arguments.gdb else None
     name = arguments.suppressions if arguments.suppressions is not None else os.environ.get(suppressions.VARIABLE)
     if name:
         settings = replace(settings, suppressions=suppressions.load(Path(name), name))
@@ -47,13 +50,16 @@ def main(arguments: argparse.Namespace) -> int:
     with card_process.running(sdk, settings) as card:  # it starts up while the program compiles
         environment = sdk.environment(os.environ) | settings.environment()
         environment |= {SOCKET_VARIABLE: str(card.socket), "SOC_VERSION": settings.chip.name}
+        if gdb:
+            environment[programs.DEBUG_VARIABLE], flags = "1", [*flags, "-O0"]
         try:
             command = [str(programs.executable(sdk, target, flags))] if is_source else _command(target)
         except CompileError as error:
             sys.stderr.write(str(error))
             status, completed = COMPILE_STATUS, False
         else:
-            status, completed = supervisor.run([*command, *rest], environment, spared=card.pid), True
+            run = partial(debugger.run, gdb, card) if gdb else partial(supervisor.run, spared=card.pid)
+            status, completed = run([*command, *rest], environment), True
         if not card.stop():
             print("foothill: the card ended early, so findings may be missing", file=sys.stderr)
             status, completed = status or 1, False

@@ -4,10 +4,15 @@ import contextlib
 import json
 import pickle
 import signal
+import socket
 import subprocess
+from abc import ABC, abstractmethod
 from array import array
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from io import BufferedReader
 from pathlib import Path
+from typing import IO, cast
 
 from foothill import cache, system
 from foothill.chips import Chip
@@ -29,33 +34,35 @@ class Outcome:
     failure: str = ""  # why the worker could not run the kernel to an end
 
 
-class Worker:
-    def __init__(self, command: list[str], memory_fd: int, layout: Layout) -> None:
+class Worker(ABC):
+    _outlives_crashes = False  # the kernel may have damaged the engine
+
+    def __init__(self, jobs: IO[bytes], reports: BufferedReader, layout: Layout) -> None:
         self.changes = Layout(dict(layout.allocations), dict(layout.aliases))  # that the worker has yet to hear of
         self.usable = True
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pass_fds=[memory_fd])
+        self._jobs = jobs
+        self._reports = reports
 
     def prepare(self, job: Job) -> bytes:
         message = pickle.dumps((self.changes, job))
         self.changes = Layout()
         return message
 
-    def run(self, message: bytes) -> Outcome:
-        """Blocks until the kernel ends. It touches no shared state."""
-        assert self._process.stdin and self._process.stdout
+    def run(self, message: bytes, stops_at: Callable[[Problem], bool]) -> Outcome:
+        """Blocks until the kernel ends. It touches no shared state. Only a worker under gdb asks where it stops."""
         try:
-            self._process.stdin.write(message)
-            self._process.stdin.flush()
-            report: Report = pickle.load(self._process.stdout)
+            self._send(message)
+            while self._reports.peek(1).startswith(b"["):
+                problems = fold(json.loads(self._reports.readline().decode(errors="replace")))
+                self._send(bytes([stops_at(problems[-1])]))
+            report: Report = pickle.load(self._reports)
         except (OSError, EOFError, pickle.UnpicklingError):
             self.kill()
-            status = self._process.wait()
-            cause = signal.strsignal(-status) if status < 0 else f"status {status}"
-            return Outcome(failure=f"the process that ran it ended ({cause})")
+            return Outcome(failure=f"the process that ran it ended ({self._cause_of_end()})")
         if not report.summary:
             return Outcome(failure=f"its image cannot be loaded: {report.output.decode(errors='replace')}")
         summary = json.loads(report.summary.decode(errors="replace"))
-        self.usable &= not summary["crashed"]  # the kernel may have damaged the engine
+        self.usable &= self._outlives_crashes or not summary["crashed"]
         ranges = (_pairs(report.read), _pairs(report.written), _pairs(report.polled))
         return Outcome(
             fold(summary["problems"]),
@@ -63,6 +70,27 @@ class Worker:
             *ranges,
             summary["stopped"],
         )
+
+    def _send(self, message: bytes) -> None:
+        self._jobs.write(message)
+        self._jobs.flush()
+
+    @abstractmethod
+    def kill(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _cause_of_end(self) -> str: ...
+
+
+class _Child(Worker):
+    def __init__(self, arguments: list[str], memory_fd: int, layout: Layout) -> None:
+        command = system.python_command("foothill.engine.worker") + arguments
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, pass_fds=[memory_fd])
+        assert self._process.stdin
+        super().__init__(self._process.stdin, cast(BufferedReader, self._process.stdout), layout)
 
     def kill(self) -> None:
         self.usable = False
@@ -73,6 +101,42 @@ class Worker:
         with contextlib.suppress(OSError), self._process:
             pass
 
+    def _cause_of_end(self) -> str:
+        status = self._process.wait()
+        return str(signal.strsignal(-status)) if status < 0 else f"status {status}"
+
+
+class _Debugged(Worker):
+    """gdb's child, which ends when its connection does."""
+
+    _outlives_crashes = True  # since only gdb can start another
+
+    def __init__(self, connection: socket.socket, layout: Layout) -> None:
+        self._connection = connection
+        super().__init__(connection.makefile("wb"), connection.makefile("rb"), layout)
+
+    def kill(self) -> None:
+        self.usable = False
+        with contextlib.suppress(OSError):
+            self._connection.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self.kill()
+        for each in self._jobs, self._reports, self._connection:
+            with contextlib.suppress(OSError):
+                each.close()
+
+    def _cause_of_end(self) -> str:
+        return "in gdb"
+
+
+def install(image: bytes, scratch: Path) -> Path:
+    """Puts an image where the workers can load it, and its debug information can be read."""
+    path = scratch / f"{cache.digest(image)}.so"
+    if not path.exists():
+        path.write_bytes(image)
+    return path
+
 
 def _pairs(data: bytes) -> list[tuple[int, int]]:
     addresses = array("Q", data)
@@ -82,13 +146,8 @@ def _pairs(data: bytes) -> list[tuple[int, int]]:
 class WorkerPool:
     def __init__(self, chip: Chip, library: Path, memory_fd: int, scratch: Path) -> None:
         sizes = [str(chip.local_kib.get(memory.name, 0) * 1024) for memory in Memory if memory is not Memory.MAX]
-        self._command = [
-            *system.python_command("foothill.engine.worker"),
-            str(library),
-            str(memory_fd),
-            *sizes,
-            str(chip.arch),
-        ]
+        self._library = str(library)
+        self._figures = [*sizes, str(chip.arch)]
         self._memory_fd = memory_fd
         self._scratch = scratch
         self._layout = Layout()
@@ -97,7 +156,8 @@ class WorkerPool:
 
     @property
     def available(self) -> bool:
-        return bool(self._idle) or len(self._workers) < MAX_WORKERS
+        debugged = any(isinstance(each, _Debugged) and each.usable for each in self._workers)
+        return bool(self._idle) or (len(self._workers) < MAX_WORKERS and not debugged)
 
     @property
     def aliases(self) -> list[tuple[int, int, int]]:
@@ -107,7 +167,8 @@ class WorkerPool:
     def take(self) -> Worker:
         if self._idle:
             return self._idle.pop()
-        self._workers.append(Worker(self._command, self._memory_fd, self._layout))
+        arguments = [self._library, str(self._memory_fd), *self._figures]
+        self._workers.append(_Child(arguments, self._memory_fd, self._layout))
         return self._workers[-1]
 
     def give_back(self, worker: Worker) -> None:
@@ -117,12 +178,16 @@ class WorkerPool:
             self._workers.remove(worker)
             worker.close()
 
+    def adopt(self, connection: socket.socket) -> None:
+        """From now on, all kernels take turns on the worker at the other end, which gdb has started."""
+        socket.send_fds(connection, [json.dumps([self._library, *self._figures]).encode()], [self._memory_fd])
+        self.close()
+        self._workers = [each for each in self._workers if each not in self._idle]
+        self._idle = [_Debugged(connection, self._layout)]
+        self._workers += self._idle
+
     def install(self, image: bytes) -> Path:
-        """Puts an image where the workers can load it, and its debug information can be read."""
-        path = self._scratch / f"{cache.digest(image)}.so"
-        if not path.exists():
-            path.write_bytes(image)
-        return path
+        return install(image, self._scratch)
 
     def mapped(self, address: int, size: int, capacity: int, owner: int, writable: bool) -> None:
         for layout in self._layouts():

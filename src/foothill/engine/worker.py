@@ -10,8 +10,10 @@ import resource
 import select
 import sys
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from io import BufferedReader
+from typing import BinaryIO, NamedTuple
 
 from foothill import address_space, system
 
@@ -30,6 +32,7 @@ class Job(NamedTuple):
     tiling_key: int
     cube_cores: int  # for each block
     vector_cores: int
+    limit_microseconds: int  # or 0
 
 
 @dataclass
@@ -57,23 +60,28 @@ def main() -> None:
     library, memory_fd, *figures = sys.argv[1:]
     jobs, reports = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    threading.Thread(target=_end_with_card, daemon=True).start()
-    system.map_shared(address_space.SHARED.start, len(address_space.SHARED), int(memory_fd))
+    serve(ctypes.CDLL(library), int(memory_fd), figures, jobs, reports, min(_MAX_THREADS, len(os.sched_getaffinity(0))))
 
-    engine, word = ctypes.CDLL(library), ctypes.c_uint64
+
+def serve(
+    engine: ctypes.CDLL, memory_fd: int, figures: Sequence[str], jobs: BufferedReader, reports: BinaryIO, threads: int
+) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    threading.Thread(target=_end_with_card, args=[jobs.fileno()], daemon=True).start()
+    system.map_shared(address_space.SHARED.start, len(address_space.SHARED), memory_fd)
+
+    word = ctypes.c_uint64
     engine.foothill_configure.argtypes = [ctypes.c_void_p, word, word]
     engine.foothill_set_allocation.argtypes = [word] * 5
-    engine.foothill_launch.argtypes = [ctypes.c_char_p] * 4 + [word] * 9
+    engine.foothill_launch.argtypes = [ctypes.c_char_p] * 4 + [word] * 10
     engine.foothill_launch.restype = ctypes.POINTER(_Bytes * len(Report._fields))
     chip = (word * len(figures))(*map(int, figures))
     engine.foothill_configure(chip, address_space.MEMORY.start, address_space.WRITTEN_BITS.start)
-    threads = min(_MAX_THREADS, len(os.sched_getaffinity(0)))
 
     while jobs.peek(1):
         changes, job = pickle.load(jobs)
         for (address, size), source in changes.aliases.items():
-            address_space.alias(address, size, source, int(memory_fd))
+            address_space.alias(address, size, source, memory_fd)
         for address, allocation in changes.allocations.items():
             engine.foothill_set_allocation(address, *allocation)
         outcome = engine.foothill_launch(*job[:4], len(job.arguments), *job[4:], threads).contents
@@ -81,9 +89,9 @@ def main() -> None:
         reports.flush()
 
 
-def _end_with_card() -> None:
+def _end_with_card(jobs_fd: int) -> None:
     """The main thread may be inside a kernel that never returns."""
     hang_up = select.poll()
-    hang_up.register(0, 0)
+    hang_up.register(jobs_fd, 0)
     hang_up.poll()
     os._exit(0)

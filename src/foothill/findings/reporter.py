@@ -12,6 +12,7 @@ from pathlib import Path
 
 from foothill.findings import suppressions
 from foothill.findings.finding import Finding
+from foothill.findings.rules import Level
 
 _PROMPT_REPEATS = 1000  # of one finding; the count beyond that reaches the journal only at the end
 
@@ -23,6 +24,7 @@ class Reporter:
         self._output_fd = output_fd
         self._journal = journal
         self.suppressions: Sequence[suppressions.Entry] | None = None  # None until they are chosen
+        self.errors = 0  # that were shown
         self._indices: dict[Hashable, int] = {}
         self._counts: list[int] = []
 
@@ -39,9 +41,14 @@ class Reporter:
         self._record(finding)
         if suppression:
             return
+        self.errors += finding.level is Level.ERROR
         from foothill.findings import terminal  # Rich is slow to import, and most runs are clean
 
         self.say(terminal.render(finding, color=terminal.wants_color(self._output_fd)))
+
+    def start_over(self) -> None:
+        """What was found before is shown again, if it recurs."""
+        self._indices.clear()
 
     def say(self, text: str) -> None:
         data = f"{text}\n".encode(errors="replace")

@@ -24,3 +24,4 @@ class Services(NamedTuple):
     pthread_self: int
     protect: int  # like mprotect, for pages whose faults we handle
     start_thread: int
+    stop_here: int  # does nothing, but gdb has a breakpoint there

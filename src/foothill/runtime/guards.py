@@ -19,6 +19,7 @@ from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
 from foothill.runtime.access import Access
+from foothill.runtime.debugging import Debugging
 from foothill.runtime.memory import Allocation
 from foothill.runtime.order import host_race
 from foothill.runtime.stream import Job, Stream
@@ -158,7 +159,8 @@ class PinnedGuards:
                 return Verdict.RETRY
             self._steps += 1
             page = (address - allocation.address) // _PAGE
-            if watch.levels[page] and self._steps <= _STEP_BUDGET:
+            can_step = not self._process.machine.part(Debugging).under_gdb  # which would take the trap for its own
+            if watch.levels[page] and self._steps <= _STEP_BUDGET and can_step:
                 return Verdict.STEP | _PROTECTIONS[watch.levels[page]] << 2
             watch.levels[page] = 0
         thread.invoke(self._process.services.protect, address // _PAGE * _PAGE, _PAGE, _PROTECTIONS[0])

@@ -1,5 +1,6 @@
 """Kernels for the AI cores: their binaries, and their launches."""
 
+import math
 import os
 import platform
 from array import array
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from foothill import chips, system
 from foothill.checks.extent import Extent
-from foothill.engine import diagnoses
+from foothill.engine import diagnoses, time_outs
 from foothill.engine.binary import KINDS, BadBinary, Kernel, KernelBinary, Variable
 from foothill.engine.pool import Outcome
 from foothill.engine.problem import Problem
@@ -21,12 +22,15 @@ from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
 from foothill.runtime.access import declare, judge_on_device
 from foothill.runtime.binary import Binary, Function
+from foothill.runtime.debugging import Debugging
 from foothill.runtime.lane import Abandoned, Lane
 from foothill.runtime.launch import POINTER_BYTES, Arguments, HostArguments, KernelFault, Launch, StoppedCore
 from foothill.runtime.memory import Allocation, Device, round_up
 from foothill.runtime.process import Process
 from foothill.runtime.thread import Thread
 from foothill.status import Status
+
+_GRACE_SECONDS = 5  # past its time limit, for a worker to say where the kernel was
 
 
 class CoreBinary(Binary):
@@ -172,7 +176,7 @@ class KernelLaunch(Launch):
                 extent = stack.enter_context(self.arguments_on_device())
                 data, copy = self.arguments.placed_at(extent.start), range(extent.start, extent.end)
             outcome = self._execute(lane, data)
-            findings = [self._finding(process, problem) for problem in outcome.problems]
+            findings = [self._finding(process, each) for each in outcome.problems if each.kind != time_outs.KIND]
         if outcome.output:
             lane.output.append(outcome.output)
         for start, end in outcome.polled:
@@ -186,11 +190,23 @@ class KernelLaunch(Launch):
             process.report(finding)
         if outcome.failure:
             raise self._unfinished(outcome.failure)
-        if outcome.stopped:
-            cores = tuple(StoppedCore(*each) for each in outcome.stopped)
+        cores = tuple(StoppedCore(*each) for each in outcome.stopped)
+        if overdue := [each for each in outcome.problems if each.kind == time_outs.KIND]:
+            launched = Label.at(self.site, "launched")
+            first, *others = time_outs.places(overdue, self._image) or [launched]
+            scope, mentions = f"kernel {self.function.kernel.name}", (launched,) * (first is not launched)
+            raise self._overdue(first, cores, related=tuple(others), mentions=mentions, scope=scope)
+        if cores:
             cause = next((each for each in reversed(findings) if each.level is rules.Level.ERROR), findings[-1])
             hangs = cause.rule is rules.DEADLOCK  # until the card's time-out
             raise KernelFault(self.timeout_status if hangs else self.fault_status, cause.title, self, cores)
+
+    def _stops_at(self, problem: Problem) -> bool:
+        """Under gdb a finding is shown as it happens. It is counted when the kernel ends."""
+        process = self._process
+        with process.machine.scheduler.lock:
+            process.report(replace(self._finding(process, problem), count=0))
+            return process.machine.part(Debugging).should_stop(process.reporter)
 
     def _job(self, process: Process, arguments: bytes) -> Job:
         function, kernel, chip = self.function, self.function.kernel, process.machine.chip
@@ -210,6 +226,7 @@ class KernelLaunch(Launch):
             function.tiling_key,
             kernel.cube_cores,
             kernel.vector_cores,
+            math.ceil(self._limit.seconds * 1e6) if self._limit else 0,
         )
 
     def _execute(self, lane: Lane, arguments: bytes) -> Outcome:
@@ -218,8 +235,8 @@ class KernelLaunch(Launch):
         worker = pool.take()
         message = worker.prepare(self._job(lane.process, arguments))
         try:
-            with self._running(lane, worker.kill):
-                outcome = worker.run(message)
+            with self._running(lane, worker.kill, _GRACE_SECONDS):
+                outcome = worker.run(message, self._stops_at)
         finally:
             pool.give_back(worker)
         if outcome.failure and lane.cancelled:

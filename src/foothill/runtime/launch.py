@@ -8,7 +8,7 @@ from array import array
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from foothill import address_space, system
 from foothill.checks.extent import Extent
@@ -16,6 +16,7 @@ from foothill.errors import AclError
 from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.runtime.access import Access, declare, judge_on_device
+from foothill.runtime.debugging import Debugging
 from foothill.runtime.lane import Lane, Task
 from foothill.runtime.memory import round_up
 from foothill.runtime.process import Process
@@ -93,6 +94,11 @@ def _check_size(size: int) -> None:
         raise AclError(Status.RT_PARAM_INVALID, f"the arguments have {size} bytes, and may have {MAX_ARGUMENT_BYTES}")
 
 
+class TimeLimit(NamedTuple):
+    seconds: float
+    name: str
+
+
 class StoppedCore(NamedTuple):
     on_cube: int
     number: int  # among the chip's cores of its kind
@@ -165,8 +171,19 @@ class Launch(Task):
             return arguments.data
         return bytes(system.view(arguments.address, arguments.size))
 
+    @property
+    def _limit(self) -> TimeLimit | None:
+        """The sooner of the program's time-out and the user's. Under gdb a kernel may take any time."""
+        debugging, limits = self._process.machine.part(Debugging), []
+        if self.timeout_microseconds is not None:
+            seconds = effective_timeout(self.timeout_microseconds) / 1e6
+            limits.append(TimeLimit(seconds, f"its time-out of {seconds:.1f} seconds"))
+        if debugging.limit_seconds:
+            limits.append(TimeLimit(debugging.limit_seconds, f"--timeout {debugging.limit_seconds:g}"))
+        return None if debugging.under_gdb else min(limits, default=None)
+
     @contextmanager
-    def _running(self, lane: Lane, kill: Callable[[], None]) -> Iterator[None]:
+    def _running(self, lane: Lane, kill: Callable[[], None], grace_seconds: float = 0) -> Iterator[None]:
         """Lets others run while the kernel does, and has an interrupt or the time-out end it."""
 
         def expire() -> None:
@@ -175,8 +192,8 @@ class Launch(Task):
 
         self._timed_out = False
         timer = None
-        if self.timeout_microseconds is not None:
-            timer = threading.Timer(effective_timeout(self.timeout_microseconds) / 1e6, expire)
+        if limit := self._limit:
+            timer = threading.Timer(limit.seconds + grace_seconds, expire)
             timer.daemon = True
             timer.start()
         lane.on_interrupt = kill
@@ -191,11 +208,17 @@ class Launch(Task):
 
     def _unfinished(self, cause: str) -> KernelFault:
         """Reports a kernel that ended without a result of its own."""
-        status, help = self.fault_status, ""
         if self._timed_out:
-            seconds = effective_timeout(self.timeout_microseconds or 0) / 1e6
-            status, cause = self.timeout_status, f"it ran past its time-out of {seconds:.1f} seconds"
-            help = "look for a loop that never ends; if there is none, allow for a CPU being slower than a card"
+            return self._overdue(Label.at(self.site))
         title = f"kernel {self.function.name} did not finish: {cause}"
-        self._process.report(Finding(rules.KERNEL_FAULT, title, Label.at(self.site), help=help))
-        return KernelFault(status, cause, self)
+        self._process.report(Finding(rules.KERNEL_FAULT, title, Label.at(self.site)))
+        return KernelFault(self.fault_status, cause, self)
+
+    def _overdue(self, place: Label, cores: tuple[StoppedCore, ...] = (), **more: Any) -> KernelFault:
+        """Reports a kernel that was ended at its time limit."""
+        assert self._limit
+        cause = f"it ran past {self._limit.name}"
+        help = "look for a loop that never ends; if there is none, allow for a CPU being slower than a card"
+        title = f"kernel {self.function.name} did not finish: {cause}"
+        self._process.report(Finding(rules.KERNEL_FAULT, title, place, help=help, **more))
+        return KernelFault(self.timeout_status, cause, self, cores)

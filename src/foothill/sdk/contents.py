@@ -59,6 +59,7 @@ def files(compiler: str) -> dict[str, str]:
         "set_env.sh": _environment_script(""),
         "bin/setenv.bash": _environment_script("/.."),
         "bin/bisheng": _launcher("foothill.toolchain.bisheng"),
+        "bin/ccec": _launcher("foothill.toolchain.bisheng"),  # its older name
         "bin/foothill-cpu-debug": _launcher("foothill.toolchain.cpu_debug", only_with="-DFOOTHILL_TIKICPULIB"),
         f"{_TIKICPULIB}/Chips.cmake": f"set(FOOTHILL_CHIPS {' '.join(_cpu_debug_chips())})\n",
         "tools/tikicpulib/lib/cmake/tikicpulibConfig.cmake": (

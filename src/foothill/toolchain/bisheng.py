@@ -1,12 +1,13 @@
 """The `bisheng` command of the SDK."""
 
+import os
 import sys
 from pathlib import Path
 
 from foothill import __version__
 from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
-from foothill.toolchain import options
+from foothill.toolchain import options, programs
 from foothill.toolchain.build import build
 from foothill.toolchain.gnu import CompileError
 
@@ -21,7 +22,9 @@ def run(sdk_root: str, arguments: list[str]) -> int:
         print(f"bisheng of Foothill {__version__}, built on {sdk.compiler}")
         return 0
     try:
-        build(sdk, options.parse(arguments))
+        parsed = options.parse(arguments)
+        parsed.device += ["-O0"] * bool(os.environ.get(programs.DEBUG_VARIABLE))
+        build(sdk, parsed)
     except CompileError as error:
         sys.stderr.write(str(error))
     except (UsageError, OSError) as error:

@@ -9,10 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from foothill import chips
-from foothill.engine.binary import KINDS, BadBinary, KernelBinary, read_file
 from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
-from foothill.toolchain import definitions, gaps, gnu, image, inference, separate, task_types, variables
+from foothill.toolchain import definitions, gaps, gnu, inference, link, separate, task_types
 from foothill.toolchain.gnu import CompileError
 from foothill.toolchain.options import Options
 from foothill.toolchain.rewrite import Plan, Rewritten, rewrite
@@ -31,7 +30,6 @@ _DISTINCT_CALLS = [
 # What the host's pass would wrongly say, now that the kernels' bodies are gone from it.
 _HOST_WARNINGS = ["format", "unknown-pragmas"]
 _HOST_WARNINGS += [f"unused-{what}" for what in ("function", "variable", "const-variable", "parameter")]
-_WRAPPED = ("memcpy", "memmove", "memset", "__assert_fail")
 _CPU_DEBUG_MACROS = ["ASCENDC_CPU_DEBUG=1", "__CCE_KT_TEST__=1"]
 _TILING_READERS = [f"GET_TILING_DATA{form}" for form in ("", "_WITH_STRUCT", "_MEMBER", "_PTR_WITH_STRUCT")]
 _DEVICE_FLAGS = [
@@ -40,7 +38,7 @@ _DEVICE_FLAGS = [
     *("-fno-threadsafe-statics", "-fno-gnu-unique", "-fstack-clash-protection", "-U_FORTIFY_SOURCE"),
     *("-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0"),  # for its hooks; see sdk/image
     "--param=tsan-distinguish-volatile=1",
-    *(f"-fno-builtin-{name}" for name in _WRAPPED),
+    *(f"-fno-builtin-{name}" for name in link.WRAPPED),
 ]
 
 
@@ -56,77 +54,8 @@ def build(sdk: Sdk, options: Options) -> list[Path]:
             unit.compile(objects[source])
             dependencies += unit.dependencies
         if not options.compile_only:
-            _link(sdk, options, objects, Path(scratch))
+            link.link(sdk, options, objects, Path(scratch))
         return dependencies
-
-
-def _link(sdk: Sdk, options: Options, objects: dict[str, Path], scratch: Path) -> None:
-    output = Path(options.output or "a.out")
-    files = [Path(objects.get(each, each)) for each in options.files]
-    if options.device_only:
-        _link_kernels(files, output)
-    elif options.static_library:
-        output.unlink(missing_ok=True)
-        gnu.run("ar", "qcs", output.absolute(), *files)
-    else:
-        inputs = [str(objects.get(each, each)) for each in options.inputs]
-        if parts := separate.gather(inputs):
-            inputs.append(str(_link_device_code(sdk, parts, scratch)))
-        libraries = [f"-L{sdk.libraries}", "-Xlinker", f"-rpath={sdk.libraries}", "-lascendcl", "-lruntime"]
-        sys.stderr.write(gnu.run(sdk.compiler, *options.host, *inputs, *libraries, "-pthread", "-o", output))
-
-
-def _link_device_code(sdk: Sdk, parts: list[DeviceCode], scratch: Path) -> Path:
-    """Makes one kernel binary of all that -dc compiled, and returns an object file that holds it."""
-    if len({(part.arch, part.automatic_sync) for part in parts}) > 1:
-        raise UsageError("the objects were compiled for different chips or with different --cce-auto-sync")
-    names = [name for part in parts for name in part.variables]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise UsageError(f"two files define the device variable {twice[0]}")
-    table = scratch / "variables.cpp"
-    table.write_text(f'#include "foothill/prelude.h"\n{variables.table(names)}', errors="surrogateescape")
-    gnu.run(sdk.compiler, "-std=gnu++17", "-fPIC", "-I", sdk.includes, "-c", table, "-o", table.with_suffix(".o"))
-    images = {}
-    for kind in KINDS:
-        objects = [scratch / f"{kind}.{number}.o" for number in range(len(parts))]
-        for part, path in zip(parts, objects, strict=True):
-            path.write_bytes(part.objects[kind])
-        images[kind] = _link_image(sdk, [*objects, table.with_suffix(".o")], scratch / f"{kind}.so")
-    (scratch / "kernels").write_bytes(_binary(parts[0].arch, parts[0].automatic_sync, images, names))
-    symbol, assembly = separate.BINARY_SYMBOL, scratch / "kernels.s"
-    rows = [f".globl {symbol}", f".hidden {symbol}", *_binary_rows(symbol), '.section .note.GNU-stack, "", %progbits']
-    assembly.write_text(_lines(rows))
-    gnu.run(sdk.compiler, "-c", assembly, "-I", scratch, "-o", assembly.with_suffix(".o"))
-    return assembly.with_suffix(".o")
-
-
-def _link_image(sdk: Sdk, objects: list[Path], library: Path) -> Path:
-    linker = ["--gc-sections", "--no-undefined", "--as-needed", *(f"--wrap={name}" for name in _WRAPPED)]
-    flags = ["-shared", "-nostartfiles", f"-Wl,{','.join(linker)}", "-T", str(sdk.image_script)]
-    gnu.run(sdk.compiler, *flags, *objects, sdk.image_support, "-o", library)
-    return library
-
-
-def _binary(arch: int, automatic_sync: bool, images: dict[str, Path], names: list[str]) -> bytes:
-    kernels = image.kernels_of(images)
-    used = {kind for kernel in kernels for kind in kernel.compiled_kinds}
-    content = {kind: path.read_bytes() for kind, path in images.items() if kind in used}
-    return KernelBinary(arch, automatic_sync, kernels, content, variables=image.variables_of(images, names)).to_bytes()
-
-
-def _link_kernels(paths: list[Path], output: Path) -> None:
-    parts = []
-    for path in paths:
-        try:
-            parts.append(KernelBinary.from_bytes(read_file(path)))
-        except BadBinary as error:
-            raise UsageError(f"{path} is no kernel binary from `bisheng --aicore-only -c`: {error}") from None
-    if not any(part.kernels for part in parts):
-        raise UsageError(f"{output} would hold no kernel: the sources define no __global__ function")
-    try:
-        output.write_bytes(KernelBinary.linked(parts).to_bytes())
-    except BadBinary as error:
-        raise UsageError(f"cannot link {output}: {error}") from None
 
 
 def _chip_macros(arch: int, current: Pass) -> list[str]:
@@ -136,20 +65,12 @@ def _chip_macros(arch: int, current: Pass) -> list[str]:
     return [f"__CCE_AICORE__={target.generation}", *device * (current is not Pass.HOST)]
 
 
-def _binary_rows(symbol: str) -> list[str]:
-    """Assembly for the binary in the file `kernels`."""
-    return [".section .rodata", ".balign 16", f"{symbol}:", '.incbin "kernels"']
-
-
-def _note_rows(assembly: str) -> list[str]:
-    """Assembly for the note that lists the `Symbol`s of the host's assembly."""
-    symbols = re.findall(r"^(_ZN8foothillL?\d+symbol[I_]\S*):", assembly, re.MULTILINE)
-    rows = ['.section .note.foothill, "a", %note', ".balign 4", f".long 9, {4 * len(symbols)}, 1"]
-    return [*rows, '.asciz "FOOTHILL"', ".balign 4", *(f".long {symbol} - ." for symbol in symbols)]
-
-
-def _lines(rows: list[str]) -> str:
-    return "".join(f"\t{row}\n" for row in rows)
+def _compile_for_gdb(flags: list[str], source: Path, code: Path) -> None:
+    """A line that only calls an inlined function has no instruction of its own, so no breakpoint could stop there."""
+    assembly = source.with_suffix(".s")
+    gnu.run(*flags, "-gstatement-frontiers", "-S", source, "-o", assembly)
+    assembly.write_bytes(re.sub(rb"(?m)^\t\.loc .*\n(?=\.LBB)", rb"\g<0>\tnop\n", assembly.read_bytes()))
+    gnu.run(flags[0], "-c", assembly, "-o", code)
 
 
 class _Unit:
@@ -210,9 +131,9 @@ class _Unit:
                 text = re.sub(r"\bfoothill_binary\b", separate.BINARY_SYMBOL, text)
                 rows = ['.section .foothill.device, "e"', '.incbin "kernels"']
             else:
-                content, rows = self._binary(objects, host), _binary_rows("foothill_binary")
+                content, rows = self._binary(objects, host), link.binary_rows("foothill_binary")
             (self.scratch / "kernels").write_bytes(content)
-            assembly.write_text(text + _lines([*rows, *_note_rows(text)]), "latin-1")
+            assembly.write_text(text + link.lines([*rows, *link.note_rows(text)]), "latin-1")
         gnu.run(self._sdk.compiler, "-c", assembly, "-I", self.scratch, "-o", output)
         for launcher in host.launchers:
             launcher.write_header(Path(self._options.launch_headers or ""))
@@ -223,8 +144,8 @@ class _Unit:
         return [each for each in (Pass.CUBE, Pass.VECTOR) if each in host.passes or serves_others]
 
     def _binary(self, objects: dict[str, Path], host: Rewritten) -> bytes:
-        images = {kind: _link_image(self._sdk, [path], path.with_suffix(".so")) for kind, path in objects.items()}
-        return _binary(self._options.arch, self._options.automatic_sync, images, host.variables)
+        images = {kind: link.link_image(self._sdk, [path], path.with_suffix(".so")) for kind, path in objects.items()}
+        return link.kernel_binary(self._options.arch, self._options.automatic_sync, images, host.variables)
 
     def _flags(self, current: Pass) -> list[str]:
         options = self._options
@@ -262,8 +183,14 @@ class _Unit:
     def _prepare_host(self) -> Rewritten:
         options = self._options
         split = chips.ARCHITECTURES[options.arch].split_cores
-        inferred = self._inferred() if split else {}
-        self._plan = Plan(inferred, options.launch_headers is not None, options.separate, options.cpu_debug, split)
+        self._plan = Plan(
+            inferred=self._inferred() if split else {},
+            with_launchers=options.launch_headers is not None,
+            workspace=options.workspace_parameter,
+            separate=options.separate,
+            cpu_debug=options.cpu_debug,
+            split_cores=split,
+        )
         return self._rewrite(Pass.HOST, [])
 
     def _inferred(self) -> dict[str, Cores]:
@@ -282,7 +209,11 @@ class _Unit:
     def _compile_device(self, current: Pass, host: Rewritten) -> Path:
         self._rewrite(current, host.visible_variables)
         source, code = (self.scratch / f"{current.value}{suffix}" for suffix in (".ii", ".device.o"))
-        gnu.run(*self._flags(current), "-c", source, "-o", code)
+        flags = self._flags(current)
+        if [flag for flag in flags if flag.startswith("-O")][-1] == "-O0":
+            _compile_for_gdb(flags, source, code)
+        else:
+            gnu.run(*flags, "-c", source, "-o", code)
         gnu.run("objcopy", "--remove-section=.init_array*", code)  # constructors would keep the host's code alive
         return code
 

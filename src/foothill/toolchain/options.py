@@ -43,6 +43,14 @@ class Options:
     dependency_file: str | None = None
     dependency_targets: list[str] = field(default_factory=list)
 
+    @property
+    def workspace_parameter(self) -> int | None:
+        """Counted from the last. Two macros say which it is, to the launch code of ascendc_library()."""
+        defined = {word.removeprefix("-D").partition("=")[0] for word in (*self.common, *self.device)}
+        if self.launch_headers is None or "HAVE_WORKSPACE" not in defined:
+            return None
+        return 2 if "HAVE_TILING" in defined else 1
+
 
 def parse(arguments: Sequence[str]) -> Options:
     options = Options()

@@ -21,6 +21,7 @@ class Plan:
 
     inferred: Mapping[str, Cores] = field(default_factory=dict)  # for the unmarked kernels, by name
     with_launchers: bool = False
+    workspace: int | None = None  # which parameter, from the end, holds the system's workspace and then the user's
     separate: bool = False  # its device code will be linked with that of other files
     cpu_debug: bool = False  # the program chooses the cores and the tiling key at each launch
     split_cores: bool = True  # if not, each block is one core with both units, however the kernel is marked
@@ -59,7 +60,7 @@ def rewrite(source: Source, current: Pass, plan: Plan, names: Sequence[str] = ()
         needed = {Pass.CUBE, Pass.VECTOR} if plan.cpu_debug else task_type.passes
         passes |= needed
         launcher = _launcher(source, kernel) if plan.with_launchers and current is Pass.HOST else None
-        _rewrite_kernel(source, kernel, current, task_type if current in needed else None)
+        _rewrite_kernel(source, kernel, current, task_type if current in needed else None, plan)
         if launcher and launchers.setdefault(launcher.name, launcher) is launcher:
             source.replace(kernel.end, f"}} {launcher.definition}")
     for index in source.find(*_BARE_MARKS):
@@ -136,7 +137,7 @@ def _name_tiling_structs(source: Source, kernels: list[Definition]) -> None:
         source.replace(index, structs.pop())
 
 
-def _rewrite_kernel(source: Source, kernel: Definition, current: Pass, task_type: TaskType | None) -> None:
+def _rewrite_kernel(source: Source, kernel: Definition, current: Pass, task_type: TaskType | None, plan: Plan) -> None:
     """On the host, the body becomes a launch. In a pass that gives it a `task_type`, it enrols the kernel."""
     listed = range(kernel.opening + 1, kernel.closing)
     is_empty = source.spell(listed) == "void"
@@ -147,7 +148,7 @@ def _rewrite_kernel(source: Source, kernel: Definition, current: Pass, task_type
         source.erase(range(kernel.body + 1, kernel.end))
         if current is Pass.HOST:
             call = f"::foothill::launch<{identity}>({', '.join(name + pack for name, pack in parameters)})"
-            source.replace(kernel.body, f"{{ [[maybe_unused]] bool foothill_launcher; {call};")  # see gdb/session.py
+            source.replace(kernel.body, f"{{ [[maybe_unused]] bool foothill_launcher; {call};")  # see cli/gdb/
         return
     modes = [source.spell(arguments_of(source, at)) for at in source.find("__schedmode__") if at in kernel.tokens]
     keyed = [word for key, cores in task_type.keys.items() for word in (f"{key}u", f"{cores.packed}u")]
@@ -156,4 +157,7 @@ def _rewrite_kernel(source: Source, kernel: Definition, current: Pass, task_type
     for part, (name, _) in zip(source.split(listed), parameters, strict=False):
         if any(source[at] == WORKSPACE_MARK for at in part):
             prologue += f" ::AscendC::SetSysWorkspaceForce((uint8_t*){name});"
+    if plan.workspace and parameters:
+        name, _ = parameters[-min(plan.workspace, len(parameters))]
+        prologue += f" ::AscendC::SetSysWorkspaceForce({name}); {name} = ::AscendC::GetUserWorkspace({name});"
     source.replace(kernel.body, f"{{ {prologue}")

@@ -7,6 +7,9 @@
 #include <cstring>
 #include <utility>
 
+#include "debugger.h"
+#include "time_limit.h"
+
 #include "routes.h"
 
 namespace foothill::engine {
@@ -61,6 +64,7 @@ void Core::run_blocks() {
   for (core.block_ = assignment.first_block; core.block_ < core.launch_->block_count;
        core.block_ += assignment.block_step) {
     core.begin_block();
+    debugger::enter(core);
     assignment.kernel->entry(arguments);
     finish_queues(core);
     core.flags.finish();
@@ -92,6 +96,7 @@ void Core::begin_block() {
 
 void Core::let_others_run() {
   fiber_.suspend();
+  if (TimeLimit::expired()) TimeLimit::stop(*this, false);
   if (launch_->faulted && !meeting().deadlocked()) {  // this core may be polling for the one that died
     done_ = true;
     fiber_.abandon();

@@ -4,6 +4,9 @@
 #include <deque>
 #include <thread>
 
+#include "debugger.h"
+#include "time_limit.h"
+
 namespace foothill::engine {
 namespace {
 
@@ -21,6 +24,7 @@ const void* program_counter(const ucontext_t& context) {
 
 void on_crash(int signal, siginfo_t* info, void* context) {
   if (Core* core = Core::current()) {
+    if (TimeLimit::expired()) TimeLimit::stop(*core, true);
     core->crash(signal, program_counter(*static_cast<ucontext_t*>(context)), reinterpret_cast<uint64_t>(info->si_addr));
   }
   std::signal(signal, SIG_DFL);
@@ -44,6 +48,7 @@ void work(const std::vector<Core*>& cores, std::atomic<size_t>& next) {
     if (waiting.empty()) break;
     Core* core = waiting.front();
     waiting.pop_front();
+    debugger::enter(*core);
     core->resume();
     if (!core->done()) waiting.push_back(core);
   }
@@ -52,8 +57,9 @@ void work(const std::vector<Core*>& cores, std::atomic<size_t>& next) {
 
 }  // namespace
 
-void run_cores(const std::vector<Core*>& cores, size_t thread_count) {
+void run_cores(const std::vector<Core*>& cores, size_t thread_count, uint64_t limit_microseconds) {
   [[maybe_unused]] static bool catching = (catch_crashes(), true);
+  TimeLimit limit(cores, limit_microseconds);
   std::atomic<size_t> next{0};
   std::vector<std::thread> helpers;
   while (helpers.size() + 1 < std::min(thread_count, cores.size())) helpers.emplace_back([&] { work(cores, next); });

@@ -7,7 +7,7 @@
 
 namespace foothill::engine {
 
-// Returns when all cores are done. A core that crashes is stopped, and the others go on.
-void run_cores(const std::vector<Core*>& cores, size_t thread_count);
+// Returns when all cores are done. A core that crashes is stopped, and the others go on. A time limit stops all.
+void run_cores(const std::vector<Core*>& cores, size_t thread_count, uint64_t limit_microseconds);
 
 }  // namespace foothill::engine

@@ -103,7 +103,7 @@ void foothill_set_allocation(uint64_t address, uint64_t size, uint64_t capacity,
 const Outcome* foothill_launch(const char* cube_image, const char* vector_image, const char* signature,
                                const char* arguments, uint64_t argument_bytes, uint64_t owner, uint64_t block_count,
                                uint64_t groups, uint64_t automatic_sync, uint64_t tiling_key, uint32_t cube_cores,
-                               uint32_t vector_cores, uint64_t thread_count) {
+                               uint32_t vector_cores, uint64_t limit_microseconds, uint64_t thread_count) {
   static std::string summary, output;
   static std::vector<Range> touched[kUseCount];
   static Outcome outcome;
@@ -120,7 +120,7 @@ const Outcome* foothill_launch(const char* cube_image, const char* vector_image,
     return &(outcome = {{nullptr, 0}, {summary.data(), summary.size()}, {}});  // no summary, and the reason as output
   }
   launch.meeting.open(crew.size());
-  run_cores(crew, thread_count);
+  run_cores(crew, thread_count, limit_microseconds);
   judge_cores(crew, launch);
   summary = summary_of(crew), output = output_of(crew);
   outcome = {{summary.data(), summary.size()}, {output.data(), output.size()}, {}};

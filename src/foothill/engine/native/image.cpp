@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <stdexcept>
 
@@ -21,7 +23,8 @@ LoadedImage::LoadedImage(const char* path) : handle_(dlopen(path, RTLD_NOW | RTL
   for (const ElfW(Phdr)* program = programs; program != programs + header->e_phnum; ++program) {
     uint64_t start = base_ + program->p_vaddr;
     if (program->p_type == PT_LOAD) {
-      segments_.push_back({{start, start + program->p_memsz}, (program->p_flags & PF_W) != 0});
+      segments_.push_back(
+          {{start, start + program->p_memsz}, (program->p_flags & PF_W) != 0, (program->p_flags & PF_X) != 0});
     } else if (program->p_type == PT_TLS) {
       initial_block_locals_.assign(reinterpret_cast<const char*>(start), program->p_filesz);
       initial_block_locals_.resize(program->p_memsz);
@@ -33,6 +36,14 @@ bool LoadedImage::holds(Range range, bool writes) const {
   return std::any_of(segments_.begin(), segments_.end(), [&](const Segment& segment) {
     return segment.range.contains(range) && (segment.writable || !writes);
   });
+}
+
+void LoadedImage::allow_execution(bool allowed) const {
+  for (const Segment& segment : segments_) {
+    if (!segment.executable) continue;
+    uint64_t start = segment.range.start & -uint64_t(getpagesize());
+    mprotect(reinterpret_cast<void*>(start), segment.range.end - start, PROT_READ | (allowed ? PROT_EXEC : 0));
+  }
 }
 
 Range LoadedImage::block_locals() const {

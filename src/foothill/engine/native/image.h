@@ -20,6 +20,8 @@ class LoadedImage {
   // Whether a kernel may touch these bytes because they are the image's own constants or variables.
   bool holds(Range range, bool writes) const;
 
+  void allow_execution(bool allowed) const;
+
   // The image's __BLOCK_LOCAL__ variables are thread-local ones that the cores of a thread take turns in.
   Range block_locals() const;  // those of the calling thread
   const std::string& initial_block_locals() const { return initial_block_locals_; }
@@ -27,7 +29,7 @@ class LoadedImage {
  private:
   struct Segment {
     Range range;
-    bool writable;
+    bool writable, executable;
   };
 
   void* handle_;

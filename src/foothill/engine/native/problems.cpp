@@ -2,6 +2,8 @@
 
 #include <cstdio>
 
+#include "debugger.h"
+
 namespace foothill::engine {
 namespace {
 
@@ -38,6 +40,7 @@ void Problems::add(const char* kind, Origin origin, Origin other, Facts facts, i
   entry.blocks += block != entry.last_block;
   entry.last_block = block;
   ++entry.count;
+  if (is_new) debugger::show_new_problem();
 }
 
 void Problems::write(std::string& json, uint64_t image_base, bool on_cube) const {

@@ -8,6 +8,9 @@
 #include "faults.h"
 #include "stub.h"
 
+// cli/gdb/session.py has a breakpoint here.
+extern "C" __attribute__((noipa)) void foothill_stop_here() { asm volatile(""); }
+
 namespace foothill {
 namespace {
 
@@ -34,6 +37,7 @@ void list_services(uint64_t (&addresses)[wire::kServiceCount]) {
   *next++ = word(&pthread_self);
   *next++ = word(&faults::protect);
   *next++ = word(&start_thread);
+  *next++ = word(&foothill_stop_here);
 }
 
 }  // namespace foothill
