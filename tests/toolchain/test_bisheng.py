@@ -10,7 +10,7 @@ RACE = """#include "acl/acl.h"
 using namespace AscendC;
 __global__ __vector__ void Twice() {
   LocalTensor<float> x(TPosition::VECCALC, 0, 64);
-  Adds(x, x, 1, 64);
+  Duplicate(x, 1.0f, 64);
   Muls(x, x, 2, 64);
   x.GetValue(0);
 }
