@@ -36,7 +36,7 @@ pytestmark = [pytest.mark.usefixtures("no_findings"), pytest.mark.filterwarnings
 
 @pytest.fixture
 def launch(compiled, acl):
-    return launcher(compiled("lanes.asc"))
+    return launcher(compiled("lanes.asc", "-O0"))
 
 
 def relu(x):
@@ -293,6 +293,14 @@ def test_cast_dequant(launch, mode, name):
         assert_same(launch(replace(call, destination=name), memory), expected, name, call)
 
 
+@pytest.mark.parametrize(
+    ("name", "like", "form"), [("Dequant", "Cast", COUNT), ("UntypedAddDeqRelu", "AddDeqRelu", LEADING)]
+)
+def test_other_ways_to_dequantize_words(launch, name, like, form):
+    call, memory = Call(like, "half", "int32_t", form=form, mask=50), noise(np.random.default_rng(8), "int32_t")
+    assert_same(launch(replace(call, name=name), memory), model(call, memory), "half")
+
+
 def test_operators_on_whole_tensors(launch):
     memory = np.random.default_rng(7).integers(1, 5, 3 * REGION_BYTES // 4).astype("f4").view("u1")
     a, b = memory.view("f4").reshape(3, -1)[1:, :128]
@@ -311,7 +319,7 @@ def test_scalar_conversions_round_to_nearest_even(compiled, acl):
     )
     expected_half, expected_brain = values.astype("f2"), values.astype(bfloat16)
     source, halves, brains = acl.upload(values), acl.malloc(2 * len(values)), acl.malloc(2 * len(values))
-    compiled("lanes.asc").do("narrow", source, halves, brains, len(values))
+    compiled("lanes.asc", "-O0").do("narrow", source, halves, brains, len(values))
     acl.do("aclrtSynchronizeDevice")
     np.testing.assert_array_equal(acl.download(halves, len(values), "f2"), expected_half)
     np.testing.assert_array_equal(acl.download(source, len(values), "f4"), expected_half.astype("f4"))

@@ -10,7 +10,7 @@ from lanes import BITS, COUNT, COUNTER, LEADING, NONE, ODD, REGION_BYTES, REGIST
 @pytest.fixture
 def rules(compiled, findings):
     """A function that gives the rules that a call breaks."""
-    launch = launcher(compiled("lanes.asc"))
+    launch = launcher(compiled("lanes.asc", "-O0"))
 
     def broken(call, memory=None):
         launch(call, np.zeros(3 * REGION_BYTES, "u1") if memory is None else memory)
@@ -64,6 +64,7 @@ LIMITS = {
     "no rounding when widening": (call("Cast", "float", "half"), {"mode": RINT}, "param-range"),
     "pair of types": (call("Cast", "half", "int8_t"), {"destination": "float"}, "unsupported-dtype"),
     "words under a mask": (call("And", "int32_t"), {"form": LEADING}, "unsupported-dtype"),
+    "dequantized type": (call("Dequant", "half", "int32_t"), {"name": "DequantToFloat"}, "unsupported-dtype"),
     "scale": (call("Cast", "half", "int32_t"), {"scale": 0}, "uninitialized"),
     "compared count": (call("Compare", "uint8_t", "float", mask=128), {"mask": 127}, "param-range"),
     "order of integers": (call("Compares", "uint8_t", "int32_t", mode=2), {"mode": 0}, "param-range"),
@@ -108,7 +109,7 @@ def test_limit(rules, right, change, rule):
 
 
 def test_legal_overlaps_give_the_values_of_separate_tensors(compiled, no_findings):
-    launch = launcher(compiled("lanes.asc"))
+    launch = launcher(compiled("lanes.asc", "-O0"))
     memory = np.random.default_rng(0).integers(1, 9, 3 * REGION_BYTES // 4).astype("f4").view("u1")
     for name in "in place", "source a repeat ahead", "compaction", "narrowing", "widening from the upper half":
         overlapping = OVERLAPS[name][0]

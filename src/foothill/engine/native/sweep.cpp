@@ -1,9 +1,12 @@
 #include "sweep.h"
 
+#include "overlap.h"
 #include "step.h"
 
 namespace foothill::engine {
 namespace {
+
+using overlap::Forwarding;
 
 // An operand's lanes of one repeat, side by side.
 class Stage {
@@ -100,8 +103,8 @@ void Sweep::run(Work& work) {
       bool stays = source.layout.repeat_stride_bytes == 0 || destination_.layout.repeat_stride_bytes == 0;
       Forwarding forwarding = !forwards || !stays ? Forwarding::kNone
                               : index == 1        ? Forwarding::kAllowed
-                                                  : Forwarding::kFromOtherSource;
-      check_overlap(core_, origin_, repeats_, destination_, source, forwarding);
+                                                  : Forwarding::kToOtherSource;
+      overlap::check(core_, origin_, repeats_, destination_, source, forwarding);
     }
   }
   if (at_once && !step.tainted() && !work.always_traced) return work.compute(results, sources, total);

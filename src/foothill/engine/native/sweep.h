@@ -64,10 +64,4 @@ class Sweep {
   bool writes_ = false;
 };
 
-enum class Forwarding : uint8_t { kNone, kFromOtherSource, kAllowed };
-
-// Reports a source that overlaps the destination in a way that the hardware forbids. Both must lie within UB.
-void check_overlap(Core& core, Origin origin, const Repeats& repeats, const Tensor& destination, const Tensor& source,
-                   Forwarding forwarding);
-
 }  // namespace foothill::engine

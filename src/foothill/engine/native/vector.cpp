@@ -180,6 +180,7 @@ class Quantization : public Work {
 
 void quantize(Core& core, Origin origin, const abi::Quantize& instruction) {
   if (!core.has(Pipe::V)) return;
+  if (instruction.source_type == Type::kInt32) core.require_type(origin, instruction.destination_type, {Type::kHalf});
   core.require_type(origin, instruction.source_type, {Type::kInt16, Type::kInt32});
   core.require_type(origin, instruction.destination_type, {Type::kInt8, Type::kUint8});
   Sweep sweep(core, origin, instruction.extent, kRepeatBytes / sizeof(int16_t));

@@ -31,7 +31,7 @@ FOOTHILL_INLINE uint64_t scale_word(float scale, int16_t offset, bool is_signed)
 
 template <bool kPerLane, bool kUpperHalf, class T, class U>
 FOOTHILL_INLINE void cast_dequant(const char* name, Local<T> dst, Local<U> src, const abi::Extent& extent) {
-  if constexpr (element_of<U> == abi::Type::kInt32) {
+  if constexpr (element_of<U> == abi::Type::kInt32 && element_of<T> == abi::Type::kHalf) {  // which Cast does too
     issue(name,
           abi::Lanewise{kCastOperation, element_of<T>, element_of<U>, 0, {dst.operand(), src.operand()}, 0, extent});
   } else {

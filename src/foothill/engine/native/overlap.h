@@ -3,10 +3,14 @@
 // Within a repeat, a source must be the very lanes of the destination, or apart from it. Operands with different
 // widths or block strides cannot coincide, yet the vendor's library narrows and compacts in place. So those are
 // judged by order alone: no lane may read what an earlier one has written. The same holds from repeat to repeat.
+#pragma once
+
 #include "sweep.h"
 
-namespace foothill::engine {
-namespace {
+namespace foothill::engine::overlap {
+
+// Whether the hardware hands one repeat's results to the next: to this source, or only to the other one.
+enum class Forwarding : uint8_t { kNone, kToOtherSource, kAllowed };
 
 // One bit for each byte of UB that the instruction has written so far.
 struct WrittenBlocks {
@@ -44,22 +48,23 @@ class Shares {
   uint32_t lanes_, bytes_[kBlocksPerRepeat];
 };
 
-uint64_t repeat_reach(const Layout& layout, uint32_t lanes) {
+inline uint64_t repeat_reach(const Layout& layout, uint32_t lanes) {
   return layout.offset(0, lanes - 1) + (layout.lane_bits + 7) / 8;
 }
 
 // Holds at least all that the operand touches.
-Range hull(const Tensor& tensor, const Repeats& repeats) {
+inline Range hull(const Tensor& tensor, const Repeats& repeats) {
   uint64_t last = (repeats.count() - 1) * tensor.layout.repeat_stride_bytes;
   return {tensor.operand.address, tensor.operand.address + last + repeat_reach(tensor.layout, repeats.lanes())};
 }
 
-bool same_pace(const Layout& a, const Layout& b) {
+inline bool same_pace(const Layout& a, const Layout& b) {
   return a.lane_bits == b.lane_bits && a.block_stride_bytes == b.block_stride_bytes;
 }
 
 // Settles the common cases without a walk.
-bool plainly_safe(const Repeats& repeats, const Tensor& destination, const Tensor& source, Forwarding forwarding) {
+inline bool plainly_safe(const Repeats& repeats, const Tensor& destination, const Tensor& source,
+                         Forwarding forwarding) {
   const Layout &to = destination.layout, &from = source.layout;
   Range written = hull(destination, repeats), read = hull(source, repeats);
   if (written.end <= read.start || read.end <= written.start) return true;
@@ -70,10 +75,9 @@ bool plainly_safe(const Repeats& repeats, const Tensor& destination, const Tenso
   return packed && read.start >= written.start && from.lane_bits > to.lane_bits;
 }
 
-}  // namespace
-
-void check_overlap(Core& core, Origin origin, const Repeats& repeats, const Tensor& destination, const Tensor& source,
-                   Forwarding forwarding) {
+// Reports a source that overlaps the destination in a forbidden way. Both must lie within UB.
+inline void check(Core& core, Origin origin, const Repeats& repeats, const Tensor& destination, const Tensor& source,
+                  Forwarding forwarding) {
   if (plainly_safe(repeats, destination, source, forwarding)) return;
   origin = origin.with(source.argument);
   bool in_step = same_pace(destination.layout, source.layout);
@@ -105,7 +109,7 @@ void check_overlap(Core& core, Origin origin, const Repeats& repeats, const Tens
                          {{"destination", destination.argument},
                           {"offset", read.first_byte(stale)},
                           {"repeat", repeat},
-                          {"forwards", forwarding == Forwarding::kFromOtherSource}});
+                          {"forwards", forwarding == Forwarding::kToOtherSource}});
     }
     for (Share write : writes) {
       if (write.bytes != 0) earlier[write.block - first_block] |= write.bytes;
@@ -113,4 +117,4 @@ void check_overlap(Core& core, Origin origin, const Repeats& repeats, const Tens
   }
 }
 
-}  // namespace foothill::engine
+}  // namespace foothill::engine::overlap
