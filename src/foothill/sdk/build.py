@@ -136,9 +136,20 @@ class _Plan:
         kept = cache.directory("objects") / cache.digest(self._toolchain, *flags, *_with_headers(source, folders))
         with cache.locked(kept):
             if not kept.exists():
-                gnu.run(self._compiler, *flags, *(f"-I{folder}" for folder in folders), "-c", source, "-o", output)
+                command = [self._compiler, *flags, *(f"-I{folder}" for folder in folders)]
+                shared = ["-include", self._engine_header(command)] if source.parent.name == "engine" else []
+                gnu.run(*command, *shared, "-c", source, "-o", output)
                 output.replace(kept)
         shutil.copy(kept, output)
+
+    def _engine_header(self, command: list[str]) -> str:
+        """What nearly every file of the engine includes, precompiled when the first of them needs it."""
+        header = self._root / "objects/engine.h"
+        with cache.locked(header):
+            if not header.exists():
+                header.write_text('#include "step.h"\n')
+                gnu.run(*command, "-x", "c++-header", header, "-o", f"{header}.gch")
+        return str(header)
 
     def _library(self, name: str, *inputs: str | Path) -> Step:
         directory, file = self._root / "lib64", f"lib{name}.so"

@@ -13,7 +13,7 @@ struct Conflict {
   const char* problem;
 };
 
-// In each of the first four, at least one access is wrong in any case. In the others, only through the cache.
+// Races are wrong in any case, and incoherences only because of the data cache.
 constexpr Conflict kRaces[] = {{Kind::kWrite, Kind::kWrite, "core_race"},
                                {Kind::kRead, Kind::kWrite, "core_race"},
                                {Kind::kAtomic, Kind::kWrite, "core_race"},
