@@ -34,4 +34,3 @@
 #include "basic_api/kernel_tpipe.h"
 #include "foothill/tensor_operators.h"
 #include "foothill/tiling.h"
-#include "foothill/vector_copy.h"

@@ -4,6 +4,7 @@
 #include "basic_api/kernel_struct_data_copy.h"
 #include "basic_api/kernel_tensor.h"
 #include "foothill/abi/copy.h"
+#include "foothill/vector_copy.h"
 
 namespace foothill::copies {
 
