@@ -35,20 +35,21 @@ const W* load_integers(Type type, const void* from, W* buffer, uint32_t lanes) {
   }
 }
 
-// Gives the `T` for `value` in any rounding, given the `nearest` one with ties to even. `Exact` holds both types.
+// Gives the bits of the `T` for `value` in any rounding, from those of the `nearest` one. `Exact` holds both types.
 template <class T, class Exact>
-T redirect(Exact value, T nearest, Rounding rounding) {
-  using Bits = std::conditional_t<sizeof(T) == 2, uint16_t, uint32_t>;
-  bool negative = value < 0;
+__attribute__((always_inline)) inline uint32_t redirect(Exact value, uint32_t nearest, Rounding rounding) {
+  auto size_of = [](uint32_t bits) -> Exact {
+    if constexpr (sizeof(T) == 2) return __builtin_fabsf(Lane<T>::widen({static_cast<uint16_t>(bits)}));
+    return __builtin_fabsf(bit_cast<float>(bits));
+  };
+  uint32_t negative = value < 0;
   Exact size = negative ? -value : value;
-  auto size_of = [](Bits bits) -> Exact { return __builtin_fabsf(Lane<T>::widen(bit_cast<T>(bits))); };
-  Bits below = bit_cast<Bits>(nearest) - (size_of(bit_cast<Bits>(nearest)) > size);  // the neighbour towards 0
+  uint32_t went_outwards = size_of(nearest) > size, below = nearest - went_outwards;  // the neighbour towards 0
   Exact excess = size - size_of(below);
-  bool outwards =
-      ((rounding == Rounding::kFloor) & negative) | ((rounding == Rounding::kCeiling) & !negative) |
-      ((rounding == Rounding::kOdd) & !(below & 1)) |
-      ((rounding == Rounding::kAway) & ((below != bit_cast<Bits>(nearest)) | (excess == size_of(below + 1) - size)));
-  return bit_cast<T>(static_cast<Bits>(below + ((excess > 0) & outwards)));
+  uint32_t tie = excess == size_of(below + 1) - size, inexact = excess > 0;
+  auto when = [&](Rounding mode, uint32_t outwards) { return static_cast<uint32_t>(rounding == mode) & outwards; };
+  return below + (inexact & (when(Rounding::kFloor, negative) | when(Rounding::kCeiling, ~negative) |
+                             when(Rounding::kOdd, ~below) | when(Rounding::kAway, went_outwards | tie)));
 }
 
 bool is_nearest_even(Rounding rounding) { return rounding == Rounding::kNone || rounding == Rounding::kEven; }
@@ -56,7 +57,8 @@ bool is_nearest_even(Rounding rounding) { return rounding == Rounding::kNone || 
 template <class T>
 void store_reals(void* to, const float* from, uint32_t lanes, const Narrowing& how) {
   if (Rounding rounding = how.rounding; !is_nearest_even(rounding)) {
-    map<uint16_t>(to, from, lanes, [=](float value) { return redirect(value, Lane<T>::narrow(value), rounding).bits; });
+    map<uint16_t>(to, from, lanes,
+                  [=](float value) { return redirect<T>(value, Lane<T>::narrow(value).bits, rounding); });
   } else if constexpr (std::is_same_v<T, half>) {
     narrow(static_cast<half*>(to), from, lanes);
   } else {
@@ -117,7 +119,9 @@ void store_integers(Type type, void* to, const W* from, uint32_t lanes, const Na
     case Type::kUint32: return store_as<int32_t>(to, from, lanes, how.saturates_integers);
     case Type::kFloat:
       if (is_nearest_even(rounding)) return map<float>(to, from, lanes, [](W value) { return value; });
-      return map<float>(to, from, lanes, [=](W value) { return redirect<float, Exact>(value, value, rounding); });
+      return map<uint32_t>(to, from, lanes, [=](W value) {
+        return redirect<float, Exact>(value, bit_cast<uint32_t>(static_cast<float>(value)), rounding);
+      });
     default: std::memmove(to, from, lanes * sizeof(W));
   }
 }

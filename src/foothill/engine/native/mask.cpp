@@ -81,7 +81,11 @@ const Spans& Repeats::cover(const Layout& layout, Spans& spans) const {
   Pieces pieces;
   for (uint64_t repeat = 0; repeat < count_; ++repeat) {
     if (repeat == 0 || active(repeat) != each_) pieces.assign(layout, active(repeat));
-    for (Pieces::Piece piece : pieces) spans.add(repeat * layout.repeat_stride_bytes + piece.offset, piece.bytes);
+    for (Pieces::Piece piece : pieces) {
+      Range range = Range{0, piece.bytes}.shifted(repeat * layout.repeat_stride_bytes + piece.offset);
+      // A block that is broadcast is declared only once.
+      if (spans.ranges().empty() || !spans.ranges().back().contains(range)) spans.add(range.start, piece.bytes);
+    }
     if (layout.repeat_stride_bytes == 0) break;  // the other repeats have the same lanes, or fewer
   }
   return spans;

@@ -111,8 +111,9 @@ void move_compare_mask(Core& core, Origin origin, const abi::MoveCompareMask& in
   require_ub(core, origin.with(argument), instruction.operand);
   CompareRegister& state = core.unit<CompareRegister>();
   // The register is half a block, and may lie in either half.
+  core.check_alignment(origin.with(argument), instruction.operand, sizeof state.bits);
   abi::Operand block = instruction.operand;
-  uint64_t offset = block.address % kBlockBytes == sizeof state.bits ? sizeof state.bits : 0;
+  uint64_t offset = block.address % kBlockBytes;
   block.address -= offset;
   core.spans[0].clear(), core.spans[0].add(offset, sizeof state.bits);
 
