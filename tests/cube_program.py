@@ -6,7 +6,8 @@ from foothill.engine import hardware
 
 OPERATIONS = (
     "end load load_transposed load_sparse fill load_3d load_3d_pro set_map set_padding set_repeats set_boundary mmad "
-    "mmad_bias mmad_sparse set_hf32 fixpipe old_fixpipe copy_out set_matrices set_scale set_scales copy saturate"
+    "mmad_bias mmad_sparse set_hf32 fixpipe old_fixpipe copy_out set_matrices set_scale set_scales copy saturate "
+    "add_atomically"
 ).split()
 BITS = {"int4b_t": 4, "int8_t": 8, "uint8_t": 8, "half": 16, "bfloat16_t": 16, "float": 32, "int32_t": 32}
 L1, L0A, L0B, L0C, BIAS, FIXBUF = ((name, 0) for name in ("A1", "A2", "B2", "CO1", "C2", "C2PIPE2GM"))

@@ -216,6 +216,15 @@ def test_copies_out_of_l0c(new_program, source, type, mode, layout, m, n, gap, m
         np.testing.assert_array_equal(program.download(target, SHOWN_BYTES), expected)
 
 
+def test_fixpipe_obeys_the_atomic_mode(new_program):
+    program, before = new_program(), np.arange(30 * 40, dtype="f4")
+    sums, target = put_sums(program, np.random.default_rng(0), "float"), program.upload(before)
+    program.add_atomically()
+    program.fixpipe("float", "float", target, L0C, 40, 30, 64, 40, False, 0, 0, 1, 0, 0, 0, False, True)
+    assert program.run() == 0
+    np.testing.assert_array_equal(program.download(target, before.size, "f4"), before + sums[:30, :40].ravel())
+
+
 def test_the_older_fixpipe_counts_strips_and_gaps(new_program):
     program = new_program()
     sums, target = put_sums(program, np.random.default_rng(0), "float"), program.upload(np.zeros((3, 34, 16), "f2"))

@@ -74,14 +74,14 @@ def odd_unit_flag(scene: Scene, value: int) -> Finding:
 
 @diagnosis
 def unit_stays_full(scene: Scene, offset: int) -> Finding:
-    title = f"{scene.call} waits for L0C at byte {offset}, which no Fixpipe has emptied"
+    title = f"{scene.call} waits for L0C at byte {offset}, which no earlier Fixpipe has emptied"
     help = "give unitFlag 3 only to a tile's last Mmad, and then copy all of the tile out with unitFlag 3"
     return scene.finding(rules.DEADLOCK, title, "M waits here", "this marked it full", help=help)
 
 
 @diagnosis
 def unit_stays_empty(scene: Scene, offset: int) -> Finding:
-    title = f"{scene.call} waits for L0C at byte {offset}, which no Mmad has marked full"
+    title = f"{scene.call} waits for L0C at byte {offset}, which no earlier Mmad has marked full"
     help = "give unitFlag 3 to the tile's last Mmad, and 2 to every copy of the same bytes but the last"
     return scene.finding(rules.DEADLOCK, title, "FIX waits here", "the last Mmad with a unitFlag there", help=help)
 

@@ -11,6 +11,7 @@
 #include "panels.h"
 
 #include <algorithm>
+#include <type_traits>
 
 #include "numbers.h"
 #include "transpose.h"
@@ -88,7 +89,12 @@ template <class T>
 void unpack(Slice* to, const char* fractal) {
   constexpr int kDepth = 32 / sizeof(T);
   alignas(64) float lines[kSide * kDepth];
-  for (int at = 0; at < kSide * kDepth; ++at) lines[at] = Lane<T>::widen(reinterpret_cast<const T*>(fractal)[at]);
+  const T* elements = reinterpret_cast<const T*>(fractal);
+  if constexpr (std::is_same_v<T, half>) {
+    widen(lines, elements, kSide * kDepth);
+  } else {
+    for (int at = 0; at < kSide * kDepth; ++at) lines[at] = Lane<T>::widen(elements[at]);
+  }
   transpose<float, kSide, kDepth>(reinterpret_cast<float*>(to), lines);
 }
 

@@ -170,6 +170,7 @@ void load_windows(Core& core, Origin origin, const abi::LoadWindows& load) {
 }
 
 void set_map(Core& core, Origin origin, const abi::SetFeatureMap& map) {
+  if (!core.on_cube()) return;
   core.require_range(origin, "l1H", map.height, !map.may_be_empty, kMaxMapSide);
   core.require_range(origin, "l1W", map.width, !map.may_be_empty, kMaxMapSide);
   core.unit<Registers>().maps[map.right_map] = map;
@@ -180,12 +181,14 @@ void set_padding(Core& core, Origin, const abi::SetWindowPadding& padding) {
 }
 
 void set_repeats(Core& core, Origin origin, const abi::SetWindowRepeats& repeats) {
+  if (!core.on_cube()) return;
   core.require_range(origin, "repeatTime", repeats.repeats, 0, kMaxRepeats);
   core.require_range(origin, "repeatMode", repeats.along_k, 0, 1);
   core.unit<Registers>().repeats = repeats;
 }
 
 void set_boundary(Core& core, Origin origin, const abi::SetWindowBoundary& boundary) {
+  if (!core.on_cube()) return;
   if (boundary.bytes != 0) core.require_range(origin, "boundaryValue", boundary.bytes, kLeastBoundary, UINT32_MAX);
   require_multiple(core, origin, "boundaryValue", boundary.bytes, kBlockBytes);
   core.unit<Registers>().boundary = boundary.bytes;
