@@ -140,6 +140,14 @@ CASE(built_graph_without_an_end) {
   aclmdlRIExecuteAsync(graph, nullptr);  // error: deadlock
 }
 
+CASE(memory_left_to_a_reset) {  // with --leaks
+  void* memory;
+  aclrtMalloc(&memory, kBytes, ACL_MEM_MALLOC_HUGE_FIRST);  // warning: leak
+  if (fixed) aclrtFree(memory);
+  aclrtResetDevice(0);
+  aclrtSetDevice(0);
+}
+
 CASE(things_left_at_exit) {  // with --leaks
   void* memory;
   aclrtStream stream;

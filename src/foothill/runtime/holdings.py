@@ -18,6 +18,7 @@ class Holdings:
         self.allocations: dict[int, Allocation] = {}
         self.on_free: list[Callable[[Allocation, Site], None]] = []  # for when the program lets go of memory
         self.on_reset: list[Callable[[Device | None, Site], None]] = []  # after `free_all`
+        self.left_to_resets: list[Allocation] = []  # kept only if leaks are reported
         self.locked: list[range] = []  # ordinary memory that is registered, and so open to streams
 
     def allocate(
@@ -79,6 +80,7 @@ class Holdings:
         """Frees what is on one device, or else everything."""
         for allocation in list(self.allocations.values()):
             if device in (None, allocation.device):
+                self.left_to_resets += [allocation] * self._machine.report_leaks
                 self.free(allocation, site)
         for observer in self.on_reset:
             observer(device, site)

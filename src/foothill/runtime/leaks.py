@@ -1,4 +1,4 @@
-"""What a process still holds when it exits."""
+"""What a process still holds when it exits, and the memory that it left for a reset to free."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from foothill.runtime.resource import Resource
 def find(process: Process) -> Iterator[Finding]:
     """One finding for each line. What the runtime made along the way, such as a default stream, is its own."""
     sizes: defaultdict[Site, list[int]] = defaultdict(list)
-    for allocation in process.memory.allocations.values():
+    for allocation in *process.memory.left_to_resets, *process.memory.allocations.values():
         if "alloc" in allocation.allocated_at.callee.lower():
             sizes[allocation.allocated_at].append(allocation.size)
     for site, each in sizes.items():
