@@ -93,7 +93,7 @@ ascendc_compile_definitions(kernels PRIVATE FIRST=1)
 ascendc_compile_options(kernels PRIVATE -DSECOND=2 -forward-options-to-host-compiler -DBLOCKS=1)
 ascendc_include_directories(kernels PRIVATE headers)
 add_executable(main main.cpp)
-target_link_libraries(main PRIVATE kernels)
+target_link_libraries(main PRIVATE host_intf_pub kernels)
 """)
     (tmp_path / "kernel.cpp").write_text("""#include "kernel_operator.h"
 #ifdef __NPU_ARCH__
