@@ -43,6 +43,12 @@ def test_a_time_out_finds_cores_that_are_inside_instructions(run):
     assert done.stdout == f"status 507014, {LAST}\n"
 
 
+def test_a_time_out_with_cores_that_never_began(run):
+    done = run("--timeout", "0.5", SOURCE, "hog")
+    assert [line_of(result["locations"][0]) for result in done.results] == [line("hogs")]
+    assert done.stdout == f"status 507014, {LAST}\n"
+
+
 @pytest.mark.parametrize("options", ["0", "-1", "nan", "inf", "soon", "1e7", "1 --gdb"])
 def test_bad_time_outs_are_refused(options):
     done = execute([*FOOTHILL, "run", "--timeout", *options.split(), "true"])
@@ -90,6 +96,11 @@ def test_errors_on_the_host_and_crashes_stop_at_their_line(debug):
     places = re.findall(r"debugged\.asc:(\d+)\n", done.stdout)
     assert list(map(int, places)) == [line("frees again"), line("crashes"), line("divides")]
     assert printed(done) == ["0", "0", "0"]
+
+
+def test_a_program_goes_on_after_it_aborts_a_kernel(debug):
+    done = debug([SOURCE, "abort"], "run", "inferior 1", "continue")
+    assert ("aborted a kernel" in done.stdout, LAST in done.stdout, done.status) == (True, True, 7)
 
 
 def test_kernels_that_a_script_builds_and_runs(debug, tmp_path):

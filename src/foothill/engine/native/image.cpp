@@ -7,6 +7,8 @@
 
 #include <stdexcept>
 
+extern "C" void* __tls_get_addr(size_t* index);  // gives a thread its copy on first use
+
 namespace foothill::engine {
 
 LoadedImage::LoadedImage(const char* path) : handle_(dlopen(path, RTLD_NOW | RTLD_LOCAL)) {
@@ -46,14 +48,11 @@ void LoadedImage::allow_execution(bool allowed) const {
   }
 }
 
+// It runs none of the image's code, which a time limit may have disabled.
 Range LoadedImage::block_locals() const {
-  void* data = nullptr;
-  dlinfo(handle_, RTLD_DI_TLS_DATA, &data);
-  if (data == nullptr) {  // a thread gets its copy on first use
-    exports_->begin_block(0, 0);
-    dlinfo(handle_, RTLD_DI_TLS_DATA, &data);
-  }
-  auto start = reinterpret_cast<uint64_t>(data);
+  size_t index[2] = {};  // a module, and an offset into its thread-local variables
+  dlinfo(handle_, RTLD_DI_TLS_MODID, &index[0]);
+  auto start = reinterpret_cast<uint64_t>(__tls_get_addr(index));
   return {start, start + initial_block_locals_.size()};
 }
 
