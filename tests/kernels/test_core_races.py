@@ -1,14 +1,15 @@
-"""core-race on random programs, against an oracle that keeps, for each pipe, the set of all that precedes it."""
+"""Races on GM in random programs, against an oracle that keeps, for each pipe, the set of all that precedes it."""
 
 import itertools
 import random
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 
 import numpy as np
 
 READ, WRITE, ADD, PASS_ON, DRAIN, SET, WAIT = range(7)
 MTE2, MTE3 = 0, 1
 BLOCKS = 2
+Access = namedtuple("Access", "core action blocks after")
 
 
 def parties(mode, rng):
@@ -23,7 +24,7 @@ def parties(mode, rng):
 
 
 def random_program(rng):
-    """Its steps, and whether two of them race."""
+    """Its steps, and the rules that they break."""
     steps, accesses = [], []
     issued, before = defaultdict(set), defaultdict(set)  # by core and pipe
 
@@ -36,7 +37,7 @@ def random_program(rng):
             start, size, pipe = rng.randrange(12), rng.randint(1, 2), MTE2 if action == READ else MTE3
             steps.append((core, action, start, size))
             issued[core, pipe].add(len(accesses))
-            accesses.append((core, action, set(range(start, start + size)), set(before[core, pipe])))
+            accesses.append(Access(core, action, set(range(start, start + size)), set(before[core, pipe])))
         elif action == PASS_ON:
             source = rng.choice([MTE2, MTE3])
             steps.append((core, PASS_ON, source, 0))
@@ -55,21 +56,22 @@ def random_program(rng):
                 steps.append((receiver, WAIT, mode, 0))
                 for pipe in MTE2, MTE3:
                     before[receiver, pipe] |= vouched
-    races = any(
-        first[0] != second[0] and (first[1] != second[1] or first[1] == WRITE) and first[2] & second[2]
+    races = {
+        "pipe-race" if first.core == second.core else "core-race"
         for (number, first), (_, second) in itertools.combinations(enumerate(accesses), 2)
-        if number not in second[3]
-    )
+        if first.blocks & second.blocks and number not in second.after
+        if first.action != second.action or first.action == WRITE
+    }
     return steps, races
 
 
 def test_races_are_those_of_the_oracle(acl, compiled, findings):
     data, zeros = acl.upload(np.zeros(128, "i4")), acl.upload(np.zeros(64, "i4"))
-    verdicts = []
+    verdicts = set()
     for seed in range(200):
         steps, races = random_program(random.Random(seed))
         compiled("traffic.asc").do("follow", BLOCKS, acl.upload(np.int32(steps)), len(steps), data, zeros)
         acl.do("aclrtSynchronizeDevice")
-        assert any(finding.rule.id == "core-race" for finding in findings()) == races, seed
-        verdicts.append(races)
-    assert 30 < sum(verdicts) < 170
+        assert {finding.rule.id for finding in findings()} == races, seed
+        verdicts.add(frozenset(races))
+    assert len(verdicts) == 4

@@ -24,7 +24,7 @@ uint64_t Core::access(Origin origin, Pipe pipe, const abi::Operand& operand, con
     check_alignment(origin, operand, alignment_bytes(arch(), operand.memory));
   }
   for (Range span : spans.ranges()) {
-    record(origin, pipe, operand.memory, span.shifted(address), writes);
+    record(origin, pipe, operand.memory, span.shifted(address), effect);
     if (operand.memory != Memory::GM) continue;
     bool small = span.end - span.start <= kMaxSignalBytes && spans.ranges().size() <= kMaxSignalCount;
     record_copy(origin, pipe, span.shifted(address), effect, small);
@@ -43,7 +43,7 @@ char* Core::access_scalar(Origin origin, const abi::Operand& operand, uint64_t s
   check_alignment(origin, operand, alignment);
   uint64_t address = local_base(operand.memory) + operand.address;
   range = {address, address + size};
-  record(origin, Pipe::S, operand.memory, range, writes);
+  record(origin, Pipe::S, operand.memory, range, writes ? Effect::kWrite : Effect::kRead);
   if (operand.memory == Memory::GM) record_scalar(origin, range, writes);
   if (writes) {
     written_bits(address).assign(range, true);
@@ -118,15 +118,15 @@ void Core::check_local(Origin origin, const abi::Operand& operand, Range hull, b
   if (writes) dirty = std::max(dirty, hull.end);
 }
 
-void Core::record(Origin origin, Pipe pipe, Memory memory, Range range, bool writes) {
+void Core::record(Origin origin, Pipe pipe, Memory memory, Range range, Effect effect) {
   uint64_t base = memory == Memory::GM ? recent_->requested.start : local_base(memory);
-  ordering.access(pipe, origin, range, writes, [&](const Ordering::Conflict& other) {
+  ordering.access(pipe, origin, range, effect, [&](const Ordering::Conflict& other) {
     report("race", origin,
            {{"memory", memory},
             {"start", other.range.start - base},
             {"end", other.range.end - base},
             {"pipe", pipe},
-            {"writes", writes},
+            {"writes", effect != Effect::kRead},
             {"other_pipe", other.pipe},
             {"other_writes", other.writes}},
            other.origin);

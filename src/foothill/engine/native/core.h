@@ -74,7 +74,6 @@ class Spans {
 };
 
 enum Use { kRead, kWritten, kPolled, kUseCount };
-enum class Effect : uint8_t { kRead, kWrite, kAtomic };
 
 // Each type of state that a core may hold has a number.
 inline size_t unit_count = 0;
@@ -168,7 +167,7 @@ class Core {
   void go_on_waiting(Origin origin, int flag);
   void check_global(Origin origin, Range hull, bool writes);
   void check_local(Origin origin, const abi::Operand& operand, Range hull, bool writes);
-  void record(Origin origin, Pipe pipe, Memory memory, Range range, bool writes);
+  void record(Origin origin, Pipe pipe, Memory memory, Range range, Effect effect);
   void record_copy(Origin origin, Pipe pipe, Range range, Effect effect, bool may_signal);
   void record_scalar(Origin origin, Range range, bool writes);
 

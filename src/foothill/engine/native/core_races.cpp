@@ -100,7 +100,8 @@ class Replay {
   void judge(const Conflict& conflict, Access earlier, Access later, Range part) {
     const Traffic::Stamp& stamp = earlier.record->stamp;
     if (earlier.core == later.core && earlier.epoch().block == later.epoch().block) return;
-    if (later.epoch().knowledge.covers(earlier.core->assignment().number, stamp.pipe, stamp.time)) return;
+    if (stamp.time <= later.epoch().knowledge.about(earlier.core->assignment().number)[static_cast<int>(stamp.pipe)])
+      return;
     if (conflict.one != Kind::kLineWrite && polled_.overlaps(part)) return;
     // Two lines of source get one kind of problem: the first, which is the plainest.
     auto lines = std::minmax(stamp.origin.pc, later.record->stamp.origin.pc);

@@ -40,7 +40,7 @@ class Handler {
   template <class Function>
   static void call(void (*erased)(), Core& core, Origin origin, void* instruction, uint64_t size) {
     auto* function = reinterpret_cast<Function*>(erased);
-    if (size == sizeof(Instruction)) return function(core, origin, *static_cast<Instruction*>(instruction));
+    if (size >= sizeof(Instruction)) return function(core, origin, *static_cast<Instruction*>(instruction));
     alignas(Instruction) char grown[sizeof(Instruction)] = {};  // an older image lacks the newer fields
     std::memcpy(grown, instruction, size);
     function(core, origin, *reinterpret_cast<Instruction*>(grown));

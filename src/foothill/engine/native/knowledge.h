@@ -16,10 +16,10 @@ class Knowledge {
   Knowledge() = default;
   Knowledge(uint32_t core, const Ordering::Clock& clock) : entries_(std::make_shared<Entries>(1, Entry{core, clock})) {}
 
-  bool covers(uint32_t core, Pipe pipe, uint64_t time) const {
-    if (entries_ == nullptr) return false;
+  Ordering::Clock about(uint32_t core) const {
+    if (entries_ == nullptr) return {};
     auto entry = place(*entries_, core);
-    return entry != entries_->end() && entry->core == core && time <= entry->clock[static_cast<int>(pipe)];
+    return entry != entries_->end() && entry->core == core ? entry->clock : Ordering::Clock{};
   }
 
   // Whatever follows from this knowledge weighs more.

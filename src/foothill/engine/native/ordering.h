@@ -17,6 +17,8 @@ using abi::Pipe;
 
 constexpr int kPipeCount = static_cast<int>(Pipe::ALL);
 
+enum class Effect : uint8_t { kRead, kWrite, kAtomic };
+
 class Ordering {
  public:
   using Clock = std::array<uint64_t, kPipeCount>;
@@ -49,19 +51,20 @@ class Ordering {
 
   // Records an access of the current instruction, and calls `on_race` for each earlier one that it races.
   template <class OnRace>
-  void access(Pipe pipe, Origin origin, Range range, bool writes, OnRace on_race) {
+  void access(Pipe pipe, Origin origin, Range range, Effect effect, OnRace on_race) {
     for (int index = 0; index < kPipeCount; ++index) {
       Pipe other = static_cast<Pipe>(index);
-      for (bool other_writes : {true, false}) {
-        const History& past = history(other, other_writes);
-        if ((!writes && !other_writes) || past.latest <= known(pipe)[index]) continue;
+      for (Effect other_effect : {Effect::kWrite, Effect::kAtomic, Effect::kRead}) {
+        const History& past = history(other, other_effect);
+        if ((effect == other_effect && effect != Effect::kWrite) || past.latest <= known(pipe)[index]) continue;
+        bool other_writes = other_effect != Effect::kRead;
         past.stamps.for_each(range, [&](Range part, const Stamp& stamp) {
           if (!follows(pipe, other, stamp.time)) on_race(Conflict{stamp.origin, other, other_writes, part});
         });
       }
     }
     if (pipe == Pipe::S && automatic_) return;  // nothing can race it
-    History& own = history(pipe, writes);
+    History& own = history(pipe, effect);
     own.latest = issued(pipe);
     own.stamps.assign(range, {origin, own.latest});
   }
@@ -84,7 +87,9 @@ class Ordering {
   void drain_all() {
     for (Clock& clock : known_) clock = issued_;
     ++issued(Pipe::S);
-    for (auto& both : histories_) both[0].stamps.clear(), both[1].stamps.clear();
+    for (auto& of_pipe : histories_) {
+      for (History& each : of_pipe) each.stamps.clear();
+    }
   }
 
  private:
@@ -121,13 +126,13 @@ class Ordering {
 
   uint64_t& issued(Pipe pipe) { return issued_[static_cast<int>(pipe)]; }
   Clock& known(Pipe pipe) { return known_[static_cast<int>(pipe)]; }
-  History& history(Pipe pipe, bool writes) { return histories_[static_cast<int>(pipe)][writes]; }
+  History& history(Pipe pipe, Effect effect) { return histories_[static_cast<int>(pipe)][static_cast<int>(effect)]; }
 
   bool automatic_ = false;
   unsigned interlocked_ = 0;  // a bit for each pipe
   Clock issued_{};
   Clock known_[kPipeCount]{};
-  History histories_[kPipeCount][2];
+  History histories_[kPipeCount][3];
 };
 
 }  // namespace foothill::engine

@@ -12,6 +12,7 @@ const Spans& whole(Core& core, uint64_t bytes) {
 }  // namespace
 
 Step::Step(Core& core, Origin origin, Pipe pipe) : core_(core), origin_(origin), pipe_(pipe) {
+  core.traffic.settle();
   core.ordering.issue(pipe);
 }
 

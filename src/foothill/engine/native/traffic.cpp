@@ -43,6 +43,7 @@ Knowledge Traffic::release(Pipe pipe) {
 
 void Traffic::acquire(const Knowledge& knowledge) {
   uint32_t current = epoch();
+  ordering_.acquire(Pipe::S, knowledge.about(core_));  // a signal that comes back orders the core's own pipes too
   Knowledge joined = epochs_[current].knowledge | knowledge;
   if (!(joined == epochs_[current].knowledge)) begin_epoch(epochs_[current].block, joined);
 }

@@ -52,7 +52,7 @@ class Traffic {
   void finish();
 
   uint32_t epoch() {
-    if (!unsettled_.empty()) settle_polls();
+    settle();
     return epochs_.size() - 1;
   }
   Stamp now(Origin origin, Pipe pipe) { return {origin, pipe, epoch(), ordering_.time(pipe)}; }
@@ -69,6 +69,9 @@ class Traffic {
 
   // The core is about to read a signal. It follows whoever has posted one there by the time that it acts on it.
   void poll(Range range);
+  void settle() {
+    if (!unsettled_.empty()) settle_polls();
+  }
 
   const std::vector<Epoch>& epochs() const { return epochs_; }
   RangeMap<bool> polled;  // these bytes are for synchronization, and race by design
