@@ -178,7 +178,7 @@ void open(Core& core, Origin origin, abi::OpenPool& opening) {
   pool.is_pipe = pool.open = opening.is_pipe, pool.buffer_limit = opening.buffer_limit;
   rewind(core, origin, pool);
   pool.changed = origin;
-  for (int id = 0; id < kLoadFlags && pool.is_pipe && core.on_cube(); ++id) {
+  for (int id = 0; id < kLoadFlags && pool.is_pipe && core.has(Pipe::M); ++id) {
     core.flags.set(origin, Pipe::M, Pipe::MTE1, core.flags.take_id(origin, Pipe::M, Pipe::MTE1));
   }
 }
