@@ -68,6 +68,8 @@ def when_right(arch, route):
 
 
 def ways(arch, *forms):
+    """Forms that only spell another one differently are tried on one architecture."""
+    forms = [form for form in forms if arch == 2201 or form not in ("count", "enhanced", "pad", "pad_nd2nz")]
     return [
         (form, route) for form in forms for route, archs in ROUTES[form].items() if arch in archs and route != "L1>L0C"
     ]
@@ -184,7 +186,7 @@ def test_nd_to_nz(copy, arch):
         for field in "nValue", "dValue":
             assert copy(form, route, **{field: 0}).rules == ["no-op"], (form, route, field)
     assert copy("nd2nz", "GM>L1", ndNum=0).rules == ["no-op"]
-    assert copy("nd2nz", "GM>L1", dValue=65535, dstNzC0Stride=1).rules == []
+    assert copy("nd2nz", "GM>L1", at=(0, 32), dValue=65535, dstNzC0Stride=1).rules == []
     if arch in SPLIT:
         assert refuses(copy("pad_nd2nz", "UB>L1", ndNum=0), "ndNum is 0")
 
