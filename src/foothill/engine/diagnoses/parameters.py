@@ -8,12 +8,6 @@ from foothill.findings.finding import Finding
 
 
 @diagnosis
-def no_route(scene: Scene, source: int, destination: int) -> Finding:
-    title = f"{scene.call} cannot copy from {Memory(source).name} to {Memory(destination).name}"
-    return scene.finding(rules.BAD_ROUTE, title)
-
-
-@diagnosis
 def vector_route(scene: Scene, memory: int) -> Finding:
     title = f"{scene.operand()} is in {Memory(memory).name}, and {scene.call} works on UB only"
     return scene.finding(rules.BAD_ROUTE, title)

@@ -1,6 +1,7 @@
 // Ascend C's basic API.
 #pragma once
 
+#include "adv_api/utils/init_global_memory.h"
 #include "basic_api/kernel_common.h"
 #include "basic_api/kernel_operator_block_sync_intf.h"
 #include "basic_api/kernel_operator_cross_core_intf.h"

@@ -54,6 +54,9 @@ FOOTHILL_INLINE void slices(const Destination& destination, const Source& source
   abi::CopySlices copy{ends(destination, source), dimensions, {}, {}};
   for (uint32_t axis = 0; dimensions <= copy.kMaxDimensions && axis < dimensions; ++axis) {
     copy.destination[axis] = slice(to[axis]), copy.source[axis] = slice(from[axis]);
+    if (from[0].shapeValue != 0) continue;
+    copy.destination[axis].shapeValue = destination.GetShapeInfo().shape[axis];
+    copy.source[axis].shapeValue = source.GetShapeInfo().shape[axis];
   }
   issue("DataCopy", copy);
 }
