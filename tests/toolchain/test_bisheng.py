@@ -136,6 +136,9 @@ def test_the_host_does_not_compile_what_only_the_device_runs(run, tmp_path):
 #include "acl/acl.h"
 __host__ __aicore__ inline int both() { return 1; }
 constexpr __aicore__ int constant() { return 2; }
+#if __NPU_ARCH__ != 2201
+__simd_vf__ inline void for_another_chip() { AscendC::Reg::MaskReg mask; }
+#endif
 struct Counter {
   __aicore__ Counter(int start) : count{start} { count += __NPU_ARCH__; }
   __aicore__ int get() const { return count + __NPU_ARCH__; }

@@ -25,6 +25,10 @@
 #define __host__
 #endif
 
+// A source for several chips may leave functions with these marks where only the host's pass sees them.
+#define __simd_vf__ __aicore__
+#define __simd_callee__ __aicore__
+
 #define __ubuf__
 #define __cbuf__
 #define __ca__
