@@ -136,6 +136,22 @@ def test_in_place(bench):
     bench.expect(expected, "ReduceRepeat", "f4", image, [0, 0], [100, 1, 1, 8], Mask(LEADING, 64))
 
 
+def results_of(client, name, count, dtype):
+    results = client.upload(np.zeros(count, dtype))
+    client.do(name, results)
+    client.do("aclrtSynchronizeDevice")
+    return list(client.download(results, count, dtype))
+
+
+def test_each_addition_saturates(compiled, no_findings):
+    saturated = np.float16(65504) + (np.float16(-30000) + np.float16(100))
+    assert results_of(compiled("shuffles.asc"), "overflow", 2, "f2") == [np.inf, saturated]
+
+
+def test_what_is_left_in_the_mask_register(compiled, no_findings):
+    assert results_of(compiled("shuffles.asc"), "masks_left", 5, "f4") == [5, 64, 64, 9, 3]
+
+
 # The sizes in bytes that the docs work out, or that their formulas give.
 @pytest.mark.parametrize(
     ("name", "dtype", "operation", "lanes", "numbers", "size"),

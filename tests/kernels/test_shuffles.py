@@ -301,6 +301,7 @@ RANGE, ALIGNMENT, OVERLAP = "param-range", "misaligned", "operand-overlap"
         ("TransposeExt", "u4", PLACES, [1, 1, 1, 8, CHANNELS_LAST], 0, ("numbers", 3, 12), RANGE),
         ("TransposeExt", "u4", [0, SOURCE, 194048], [1, 3, 1, 8, CHANNELS_LAST], 0, ("numbers", 1, 4), "out-of-bounds"),
         ("TransData", "u2", BLOCKS, [0, 0, 1, 0, 0], 0, ("addresses", 20, SOURCE + 16), ALIGNMENT),
+        ("TransData", "u2", BLOCKS, [0, 0, 2, 6128, 0], 0, ("numbers", 3, 6129), "out-of-bounds"),
         ("TransData", "u2", BLOCKS[:16] * 2, [0, 0, 2, 16, 16], 0, ("numbers", 4, 15), OVERLAP),
         ("Sort32", "f4", [NOWHERE, 0, 0], [255], 0, ("numbers", 0, 256), RANGE),
         ("Sort32", "f4", [SOURCE, SOURCE, OFFSETS], [1], 0, ("numbers", 0, 2), OVERLAP),

@@ -90,6 +90,15 @@ void leave_result(Shuffle& step, Register which, float value, uint32_t index, bo
                                        written ? Origin{} : step.origin.with(1)};
 }
 
+// A bit for each group of `width` lanes that has an active one. The results of the others are left alone.
+LaneSet active_groups(LaneSet lanes, uint32_t width) {
+  LaneSet groups = 0;
+  for_each_run(lanes, kMaxLanes, [&](uint32_t first, uint32_t count) {
+    groups |= leading_lanes((first + count - 1) / width + 1) & ~leading_lanes(first / width);
+  });
+  return groups;
+}
+
 template <class T>
 void reduce_groups(Core& core, Origin origin, const abi::Reduce& instruction) {
   constexpr uint32_t kLanes = Row<T>::kLanes;
@@ -97,24 +106,21 @@ void reduce_groups(Core& core, Origin origin, const abi::Reduce& instruction) {
   if (!repeats.counted()) core.require_range(origin, "repeatTime", instruction.repeats, 0, UINT8_MAX);
   if (repeats.idle(core, origin)) return;
 
-  Group group = instruction.group;
-  bool sums = instruction.reduction == Reduction::kSum, finds_extreme = !sums && group == Group::kRepeat;
+  Group kind = instruction.group;
+  bool sums = instruction.reduction == Reduction::kSum, finds_extreme = !sums && kind == Group::kRepeat;
   Order order = finds_extreme ? instruction.order : Order::kValue;
-  uint32_t width = group == Group::kPair ? 2 : group == Group::kBlock ? kLanes / kBlocksPerRepeat : kLanes;
+  uint32_t width = kind == Group::kPair ? 2 : kind == Group::kBlock ? kLanes / kBlocksPerRepeat : kLanes;
   uint64_t result_bytes = order == Order::kValue ? sizeof(T) : order == Order::kIndex ? 4 : 2 * sizeof(T);
   uint64_t row_bytes = kLanes / width * result_bytes;
-  // Calls `visit(first lane, offset of its result)` for each group with an active lane. The others are skipped.
-  auto for_each_group = [&](uint64_t repeat, auto visit) {
-    uint64_t offset = repeat * instruction.destination_stride * row_bytes;
-    for (uint32_t first = 0; first < kLanes; first += width, offset += result_bytes) {
-      if (repeats.active(repeat) >> first & leading_lanes(width)) visit(first, offset);
-    }
+  auto offset_of = [&](uint64_t repeat, uint32_t group) {
+    return repeat * instruction.destination_stride * row_bytes + group * result_bytes;
   };
 
   Spans& results = core.spans[0];
   results.clear();
   for (uint64_t repeat = 0; repeat < repeats.count(); ++repeat) {
-    for_each_group(repeat, [&](uint32_t, uint64_t offset) { results.add(offset, result_bytes); });
+    for_each_run(active_groups(repeats.active(repeat), width), kMaxLanes,
+                 [&](uint32_t first, uint32_t count) { results.add(offset_of(repeat, first), count * result_bytes); });
   }
   Layout layout = Layout::strided(8 * sizeof(T), {static_cast<uint16_t>(instruction.block_stride),
                                                   static_cast<uint16_t>(instruction.repeat_stride)});
@@ -128,17 +134,22 @@ void reduce_groups(Core& core, Origin origin, const abi::Reduce& instruction) {
   for (uint64_t repeat = 0; repeat < repeats.count(); ++repeat) {
     Row<T> row(step, source.data, layout, repeat, repeats.active(repeat), &feedback);
     const float* totals = sums ? row.sums(width, saturates) : nullptr;
-    for_each_group(repeat, [&](uint32_t first, uint64_t offset) {
-      uint64_t result;
+    for_each_run(active_groups(repeats.active(repeat), width), kMaxLanes, [&](uint32_t first, uint32_t count) {
+      char* to = destination.data + offset_of(repeat, first);
       if (sums) {
-        result = bits_of<T>(totals[first / width]);
+        for (uint64_t sum = 0; sum < count; ++sum) reinterpret_cast<T*>(to)[sum] = Lane<T>::narrow(totals[first + sum]);
       } else {
-        Extreme extreme = row.extreme(instruction.reduction, first, width);
-        overall.offer(extreme, repeat * kLanes + first);
-        result = encode<T>(order, extreme);
+        for (uint32_t group = first; group < first + count; ++group) {
+          Extreme extreme = row.extreme(instruction.reduction, group * width, width);
+          overall.offer(extreme, repeat * kLanes + group * width);
+          uint64_t result = encode<T>(order, extreme);
+          std::memcpy(to + (group - first) * result_bytes, &result, result_bytes);
+        }
       }
-      step.put(destination.data + offset, &result, result_bytes, row.written(first, width));
-      feedback.writes(destination.data + offset, result_bytes);
+      for (uint32_t group = first; group < first + count && step.tainted(); ++group) {
+        step.mark(to + (group - first) * result_bytes, result_bytes, row.written(group * width, width));
+      }
+      feedback.writes(to, count * result_bytes);
     });
     all_written &= row.written();
   }

@@ -115,17 +115,33 @@ void Feedback::check(Range range) {
   });
 }
 
+Footprint::Footprint(Core& core, uint32_t piece_bytes) : shift_(__builtin_ctz(piece_bytes)) {
+  std::vector<uint64_t>& bits = core.unit<Scratch>().seen;
+  bits.resize(core.capacity(Memory::UB) / sizeof(half) / 64 + 1);
+  bits_ = bits.data();
+}
+
+Tensor Footprint::declare(Shuffle& step, int argument, abi::Operand operand, bool writes) {
+  Spans& spans = step.core.unit<Scratch>().picked;
+  spans.clear();
+  for (uint64_t word = lowest_ / 64; word <= highest_ / 64; ++word) {
+    for_each_run(bits_[word], 64,
+                 [&](uint32_t first, uint32_t count) { spans.add((word * 64 + first) << shift_, count << shift_); });
+    bits_[word] = 0;
+  }
+  lowest_ = UINT64_MAX, highest_ = 0;
+  operand.address = 0;
+  return writes ? step.write(argument, operand, spans) : step.read(argument, operand, spans);
+}
+
 Lookup look_up(Shuffle& step, int argument, const abi::Operand& source, uint32_t base, const Tensor& offsets,
                uint32_t piece_bytes) {
   Core& core = step.core;
   step.require_aligned(argument, source, kBlockBytes);
-  Scratch& scratch = core.unit<Scratch>();
   uint64_t capacity = core.capacity(Memory::UB);
-  int shift = __builtin_ctz(piece_bytes);
-  scratch.seen.resize(capacity / sizeof(half) / 64 + 1);
-  scratch.picks.clear();
-
-  uint32_t lowest = UINT32_MAX, highest = 0;
+  Footprint footprint(core, piece_bytes);
+  std::vector<Pick>& picks = core.unit<Scratch>().picks;
+  picks.clear();
   for_each_range(step, offsets, [&](Range range) {
     for (const char* at = step.ub() + range.start; at < step.ub() + range.end; at += sizeof(uint32_t)) {
       uint32_t offset = load<uint32_t>(at), address = source.address + base + offset;  // it wraps, as a guess
@@ -140,24 +156,11 @@ Lookup look_up(Shuffle& step, int argument, const abi::Operand& source, uint32_t
         core.report("misaligned_offset", step.origin.with(offsets.argument),
                     {{"index", index}, {"offset", offset}, {"alignment", piece_bytes}});
       }
-      uint32_t piece = address >> shift;
-      scratch.picks.push_back({piece << shift, written});
-      scratch.seen[piece / 64] |= uint64_t{1} << piece % 64;
-      lowest = std::min(lowest, piece), highest = std::max(highest, piece);
+      picks.push_back({address & ~(piece_bytes - 1), written});
+      footprint.add(address);
     }
   });
-
-  // In the order of their addresses, neighbouring pieces merge into few spans.
-  scratch.picked.clear();
-  for (uint64_t word = lowest / 64; word <= highest / 64; ++word) {
-    for_each_run(scratch.seen[word], 64, [&](uint32_t first, uint32_t count) {
-      scratch.picked.add((word * 64 + first) << shift, count << shift);
-    });
-    scratch.seen[word] = 0;
-  }
-  abi::Operand whole = source;
-  whole.address = 0;
-  return {step.read(argument, whole, scratch.picked), scratch.picks};
+  return {footprint.declare(step, argument, source, false), picks};
 }
 
 Result& result_register(Core& core, abi::ReadResult::Register which) {

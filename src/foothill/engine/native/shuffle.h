@@ -69,6 +69,26 @@ class Feedback {
   RangeMap<bool> written_;
 };
 
+// Scattered pieces of UB, all of one size. In the order of their addresses they merge into few spans to declare.
+class Footprint {
+ public:
+  Footprint(Core& core, uint32_t piece_bytes);
+
+  // The address must be in UB.
+  void add(uint64_t address) {
+    uint64_t piece = address >> shift_;
+    bits_[piece / 64] |= uint64_t{1} << piece % 64;
+    lowest_ = std::min(lowest_, piece), highest_ = std::max(highest_, piece);
+  }
+
+  // Declares the pieces as bytes of the operand's buffer, and forgets them.
+  Tensor declare(Shuffle& step, int argument, abi::Operand operand, bool writes);
+
+ private:
+  uint64_t *bits_, lowest_ = UINT64_MAX, highest_ = 0;
+  int shift_;
+};
+
 // Where an offset leads.
 struct Pick {
   uint32_t address;  // in UB

@@ -44,16 +44,27 @@ class BlockList {
       : row_bytes(element_bytes == 1 ? kBlockBytes / 2 : kBlockBytes), stride_bytes_(side.repeat_stride * kBlockBytes) {
     // A single repeat starts one stride further on, which the docs confirm.
     uint64_t first = (repeats == 1 ? stride_bytes_ : 0) + (element_bytes == 1 && side.high_half ? row_bytes : 0);
-    Spans& spans = step.core.spans[argument];
-    spans.clear();
-    for (uint64_t repeat = 0; repeat < (stride_bytes_ ? repeats : 1); ++repeat)
-      spans.add(first + repeat * stride_bytes_, row_bytes);
-    whole = {nullptr, argument, {~uint64_t{0}, 0}, nullptr};
+    Footprint footprint(step.core, row_bytes);
+    whole = {nullptr, argument, {UINT64_MAX, 0}, nullptr};
     for (uint32_t row = 0; row < kRows; ++row) {
       abi::Operand block = resolve(step, argument, row, side.blocks[row]);
-      Tensor tensor = argument == 0 ? step.write(argument, block, spans) : step.read(argument, block, spans);
-      rows[row] = tensor.data + first;
-      whole.hull = {std::min(whole.hull.start, tensor.hull.start), std::max(whole.hull.end, tensor.hull.end)};
+      step.require_aligned(argument, block, kBlockBytes);
+      uint64_t start = block.address + first, end = start + (repeats - 1) * stride_bytes_ + row_bytes;
+      if (uint64_t capacity = step.core.capacity(Memory::UB); end > capacity) {
+        step.core.fail("outside_memory", step.origin.with(argument),
+                       {{"memory", Memory::UB},
+                        {"start", start},
+                        {"end", end},
+                        {"capacity", capacity},
+                        {"writes", argument == 0}});
+      }
+      for (uint64_t repeat = 0; repeat < repeats; ++repeat) footprint.add(start + repeat * stride_bytes_);
+      if (row + 1 == kRows || side.blocks[row + 1].buffer != block.buffer ||
+          side.blocks[row + 1].memory != block.memory) {
+        footprint.declare(step, argument, block, argument == 0);
+      }
+      rows[row] = step.ub() + start;
+      whole.hull = {std::min(whole.hull.start, start), std::max(whole.hull.end, end)};
     }
   }
 
