@@ -15,7 +15,7 @@ def test_host_and_kernels_share_a_copy_on_each_device(run):
 def test_refusals_and_bounds(run):
     done = run(SOURCE, "faulty")
     assert done.stdout.split() == ["107043", "100000", "100000"]
-    assert done.rules == ["api-error"] * 3 + ["out-of-bounds"]
+    assert done.rules == ["api-error"] * 3 + ["uninitialized", "out-of-bounds"]
 
 
 def test_by_name_in_a_binary_of_two_sources(sdk, acl, no_findings, binary_file, tmp_path):

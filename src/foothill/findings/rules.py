@@ -147,7 +147,7 @@ UNSUPPORTED_DTYPE = _rule(
 NO_OP = _rule(
     "no-op",
     Level.WARNING,
-    "An instruction has a count or a length of zero.",
+    "An instruction has a count or a length of zero, or ignores a parameter that it was given.",
     "skip the instruction when there is nothing to do",
 )
 COPY_TRUNCATED = _rule(

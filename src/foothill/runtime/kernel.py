@@ -247,7 +247,7 @@ class KernelLaunch(Launch):
         return self.function.image("cube" if on_cube else "vector")
 
     def _finding(self, process: Process, problem: Problem) -> Finding:
-        if problem.kind in ("stray", "in_padding"):  # the card knows more about global memory than the engine
+        if problem.kind in ("stray", "overrun"):  # the card knows more about global memory than the engine
             extent, site = (
                 Extent(problem.facts["start"], problem.facts["size"]),
                 diagnoses.site_of(problem.origin, self._image(problem.on_cube)),

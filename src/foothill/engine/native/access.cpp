@@ -7,6 +7,8 @@ namespace {
 
 constexpr uint32_t kReadsPerTurn = 1 << 12;  // of GM, after which a core may be polling for another
 constexpr uint32_t kPollsPerTurn = 1 << 6;
+// A read that runs this far past its allocation is an error, but the kernel goes on, as it would on a card's pages.
+constexpr uint64_t kSurvivedBytes = 4096;
 // Stores that may be a signal to other cores: a few blocks, or one for each core.
 constexpr uint64_t kMaxSignalBytes = 64, kMaxSignalCount = 128;
 
@@ -99,8 +101,10 @@ void Core::check_global(Origin origin, Range hull, bool writes) {
   if (allowed && (writes ? recent_->requested : recent_->padded).contains(hull)) return;
   if (allowed && hull.start < hull.end && launch_->memory.spans(hull, launch_->owner, writes)) return;
   Facts facts = {{"start", hull.start}, {"size", hull.end - hull.start}, {"writes", writes}};
-  if (!allowed || !recent_->padded.contains(hull)) fail("stray", origin, facts);
-  report("in_padding", origin, facts);
+  if (!allowed) fail("stray", origin, facts);
+  Range reach{recent_->padded.start, recent_->padded.end + (writes ? 0 : kSurvivedBytes)};
+  if (!reach.contains(hull)) fail("stray", origin, facts);
+  report("overrun", origin, facts);
 }
 
 void Core::check_local(Origin origin, const abi::Operand& operand, Range hull, bool writes) {
