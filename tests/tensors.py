@@ -5,7 +5,22 @@ import ctypes
 import numpy as np
 from ml_dtypes import bfloat16
 
-CODES = {"f4": 0, "f2": 1, "i1": 2, "i4": 3, "u1": 4, "i2": 6, "u2": 7, "i8": 9, "f8": 11, "?": 12, "c8": 16, "c16": 17}
+CODES = {
+    "f4": 0,
+    "f2": 1,
+    "i1": 2,
+    "i4": 3,
+    "u1": 4,
+    "i2": 6,
+    "u2": 7,
+    "u4": 8,
+    "u8": 10,
+    "i8": 9,
+    "f8": 11,
+    "?": 12,
+    "c8": 16,
+    "c16": 17,
+}
 CODES = {np.dtype(name): code for name, code in (CODES | {bfloat16: 27}).items()}
 
 

@@ -1,12 +1,26 @@
 """aclnn's descriptors."""
 
-from foothill.abi.ctype import I64, U64, Address, Const, In
+from array import array
+from dataclasses import replace
+from typing import Annotated
+
+from foothill.abi.ctype import F32, I64, U64, Address, Const, CType, In, Out, PointerType, Ref
 from foothill.abi.header import Header
 from foothill.api.base import Format
 from foothill.api.headers import status_codes
 from foothill.errors import AclError
 from foothill.operators.datatype import DataType
-from foothill.operators.descriptors import Scalar, Tensor, View, row_major_strides
+from foothill.operators.descriptors import (
+    BoolArray,
+    FloatArray,
+    IntArray,
+    Scalar,
+    ScalarList,
+    Tensor,
+    TensorList,
+    View,
+    row_major_strides,
+)
 from foothill.operators.executor import Executor
 from foothill.runtime.thread import Thread
 from foothill.status import Status
@@ -27,8 +41,15 @@ aclnn_base = aclnn_header("aclnn/aclnn_base.h", ["aclnn/acl_meta.h"])
 acl_meta.define("typedef int32_t aclnnStatus;")
 acl_meta.define("#ifdef __cplusplus\nconstexpr aclnnStatus OK = 0;\n#endif")
 acl_meta.handle(Executor, "aclOpExecutor", opaque_struct=True)
-acl_meta.handle(Tensor, "aclTensor", opaque_struct=True)
-acl_meta.handle(Scalar, "aclScalar", opaque_struct=True)
+for _kind in Tensor, Scalar, IntArray, FloatArray, BoolArray, TensorList, ScalarList:
+    acl_meta.handle(_kind, f"acl{_kind.__name__}", opaque_struct=True)
+
+
+_Dims = Annotated[int, PointerType("int64_t*")]
+
+
+def _const_pointers(ctype: CType) -> CType:
+    return replace(ctype, spelling=f"{ctype.spelling.removesuffix('*')} const*")
 
 
 def _dims(values: In[I64] | None, count: int, name: str) -> tuple[int, ...]:
@@ -66,6 +87,42 @@ def create_scalar(thread: Thread, value: Address, data_type: DataType) -> Scalar
     return Scalar(thread, data_type, thread.process.host.read(value, data_type.size_bytes))
 
 
+@acl_meta.function("aclCreateIntArray")
+def create_int_array(thread: Thread, value: In[I64] | None, size: U64) -> IntArray:
+    return IntArray(thread, value.take(size) if value and size else ())
+
+
+@acl_meta.function("aclCreateFloatArray")
+def create_float_array(thread: Thread, value: In[F32] | None, size: U64) -> FloatArray:
+    return FloatArray(thread, value.take(size) if value and size else ())
+
+
+@acl_meta.function("aclCreateBoolArray")
+def create_bool_array(thread: Thread, value: In[bool] | None, size: U64) -> BoolArray:
+    return BoolArray(thread, value.take(size) if value and size else ())
+
+
+@acl_meta.function("aclCreateTensorList")
+def create_tensor_list(
+    thread: Thread, value: Annotated[Ref[Const[Tensor] | None], _const_pointers] | None, size: U64
+) -> TensorList:
+    return TensorList(thread, value.take(size) if value and size else ())
+
+
+@acl_meta.function("aclCreateScalarList")
+def create_scalar_list(
+    thread: Thread, value: Annotated[Ref[Const[Scalar] | None], _const_pointers] | None, size: U64
+) -> ScalarList:
+    return ScalarList(thread, value.take(size) if value and size else ())
+
+
+@acl_meta.function("aclGetViewShape")
+def get_view_shape(thread: Thread, tensor: Const[Tensor], view_dims: Out[_Dims], view_dims_num: Out[U64]) -> None:
+    """The caller frees the array with delete[]."""
+    view_dims.set(thread.place(array("q", tensor.view.shape or [0]).tobytes()))
+    view_dims_num.set(len(tensor.view.shape))
+
+
 @acl_meta.function("aclDestroyTensor")
 def destroy_tensor(thread: Thread, tensor: Const[Tensor] | None) -> None:
     if tensor:
@@ -86,9 +143,8 @@ def destroy_executor(thread: Thread, executor: Executor | None) -> None:
 
 
 acl_meta.not_built("""
-    *aclCreateIntArray *aclCreateFloatArray *aclCreateBoolArray *aclCreateTensorList *aclCreateScalarList
     aclDestroyIntArray aclDestroyFloatArray aclDestroyBoolArray aclDestroyTensorList aclDestroyScalarList
-    aclGetViewShape aclGetStorageShape aclGetViewStrides aclGetViewOffset aclGetFormat aclGetDataType
+    aclGetStorageShape aclGetViewStrides aclGetViewOffset aclGetFormat aclGetDataType
     aclGetIntArraySize aclGetFloatArraySize aclGetBoolArraySize aclGetTensorListSize aclGetScalarListSize
     aclInitTensor aclSetAclOpExecutorRepeatable AclSetInputTensorAddr AclSetOutputTensorAddr
     AclSetDynamicInputTensorAddr AclSetDynamicOutputTensorAddr AclSetTensorAddr AclSetDynamicTensorAddr

@@ -1,61 +1,94 @@
 """Derives the two C functions of each operator from its declaration."""
 
 import importlib
+import pkgutil
+from dataclasses import replace
 from typing import Any
 
-from foothill.abi.ctype import U64, Address, Const, Out, ctype_of
-from foothill.abi.header import Header, camel_case
+from foothill.abi.ctype import F32, I8, I32, I64, U32, U64, Address, Const, CType, Out, ctype_of
+from foothill.abi.header import Header
 from foothill.api.descriptors import aclnn_header
 from foothill.errors import AclError
-from foothill.operators.descriptors import Scalar, Tensor
+from foothill.operators import families
+from foothill.operators import operator as declared
+from foothill.operators.datatype import DataType
+from foothill.operators.descriptors import BoolArray, FloatArray, IntArray, Scalar, ScalarList, Tensor, TensorList
 from foothill.operators.executor import Executor
-from foothill.operators.operator import OPERATORS, Operator, Role
+from foothill.operators.operands import InOut, Input, Number, Output
+from foothill.operators.operator import OPERATORS, Operator
 from foothill.runtime.stream import Stream
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 
-_FAMILIES = ("arithmetic",)
-_LIBRARIES = ("opapi", "opapi_math")
-_C_TYPES = {Role.INPUT: Const[Tensor], Role.OUTPUT: Tensor, Role.NUMBER: Const[Scalar]}
+# Each of these exports every operator, and each umbrella header declares them all.
+_LIBRARIES = ("opapi", "opapi_math", "opapi_nn", "opapi_cv", "opapi_transformer")
+_UMBRELLAS = ("ops_math", "ops_nn")
+# The vendor's headers differ in which descriptors are const. A const one takes both.
+_C_TYPES: dict[Any, CType] = {
+    kind: ctype_of(annotation)
+    for kinds, annotation in (
+        ((Input, Output, InOut), Const[Tensor]),
+        ((list[Input], list[Input | None], list[Output], list[InOut]), Const[TensorList]),
+        ((Number,), Const[Scalar]),
+        ((list[Number],), Const[ScalarList]),
+        ((declared.Ints,), Const[IntArray]),
+        ((declared.Floats,), Const[FloatArray]),
+        ((declared.Bools,), Const[BoolArray]),
+        ((int,), I64),
+        ((declared.Int8,), I8),
+        ((declared.Int32,), I32),
+        ((declared.Uint32,), U32),
+        ((declared.Uint64,), U64),
+        ((declared.Float32,), F32),
+        ((bool,), bool),
+        ((str,), str),
+        ((DataType,), DataType),
+    )
+    for kind in kinds
+} | {float: CType("double", "d")}
+_RESULTS = [("workspaceSize", ctype_of(Out[U64])), ("executor", ctype_of(Out[Executor]))]
+_LAUNCH = [
+    ("workspace", ctype_of(Address | None)),
+    ("workspaceSize", ctype_of(U64)),
+    ("executor", ctype_of(Executor)),
+    ("stream", ctype_of(Stream | None)),
+]
 
 Header("aclnnop/aclnn_util.h").define('#define ACLNN_API __attribute__((visibility("default")))')
 
 
-def _launch(
-    thread: Thread, workspace: Address | None, workspace_size: U64, executor: Executor, stream: Stream | None
-) -> None:
-    if workspace_size and workspace is None:
-        raise AclError(Status.NN_PARAM_NULLPTR, f"`workspace` is NULL, although its size is {workspace_size}")
-    executor.launch(thread, stream, workspace or 0, workspace_size)
-
-
-def _header(name: str) -> Header:
-    path = f"aclnnop/{name}"
+def header(name: str) -> Header:
+    path = f"aclnnop/aclnn_{name}.h"
     if path not in Header.all:
         aclnn_header(path, ["aclnn/aclnn_base.h", "aclnnop/aclnn_util.h"], _LIBRARIES)
-        Header(f"aclnnop/level2/{name}", includes=[path])
+        Header(f"aclnnop/level2/aclnn_{name}.h", includes=[path])
     return Header.all[path]
 
 
-def _export(operator: Operator) -> None:
-    names = [name for name in operator.roles if not (operator.in_place and name == "out")]
-    parameters = [(camel_case(name), ctype_of(_C_TYPES[operator.roles[name]])) for name in names]
-    if operator.in_place:
-        parameters[0] = "selfRef", parameters[0][1]
-    parameters += [("workspaceSize", ctype_of(Out[U64])), ("executor", ctype_of(Out[Executor]))]
+def _launch(thread: Thread, workspace: int | None, size: int, executor: Executor, stream: Stream | None) -> None:
+    if size and workspace is None:
+        raise AclError(Status.NN_PARAM_NULLPTR, f"`workspace` is NULL, although its size is {size}")
+    executor.launch(thread, stream, workspace or 0, size)
 
+
+def _export(operator: Operator) -> None:
     def plan(thread: Thread, *arguments: Any) -> None:
         *given, workspace_size, executor = arguments
-        planned = Executor(thread, operator, dict(zip(names, given, strict=True)))
-        workspace_size.set(planned.workspace_bytes)
+        planned = Executor(thread, operator, given)
+        workspace_size.set(planned.plan.workspace_bytes)
         executor.set(planned)
 
-    header = _header(operator.header)
-    header.add(f"aclnn{operator.name}GetWorkspaceSize", parameters, plan)
-    header.function(f"aclnn{operator.name}")(_launch)
+    parameters = [
+        (each.name, replace(_C_TYPES[each.kind], nullable=True) if each.optional else _C_TYPES[each.kind])
+        for each in operator.c_parameters
+    ]
+    header(operator.header).add(f"aclnn{operator.name}GetWorkspaceSize", parameters + _RESULTS, plan)
+    header(operator.header).add(f"aclnn{operator.name}", _LAUNCH, _launch)
 
 
-for _family in _FAMILIES:
-    importlib.import_module(f"foothill.operators.{_family}")
+for _family in pkgutil.iter_modules(families.__path__):
+    importlib.import_module(f"{families.__name__}.{_family.name}")
 for _operator in OPERATORS.values():
     _export(_operator)
+for _name in _UMBRELLAS:
+    Header(f"aclnnop/aclnn_{_name}.h", includes=sorted({header(each.header).path for each in OPERATORS.values()}))

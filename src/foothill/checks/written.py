@@ -17,30 +17,30 @@ class WrittenBits:
         if not extent.axes:
             self._fill(extent.start, extent.end)
         elif self._first_unwritten(extent.start, extent.end) is not None:
-            self._store(extent.start, extent.end, self._load(extent.start, extent.end) | extent.mask())
+            self.store(extent.start, extent.end, self.load(extent.start, extent.end) | extent.mask())
 
     def first_unwritten(self, extent: Extent) -> int | None:
         """The lowest address of `extent` that was never written."""
         first = self._first_unwritten(extent.start, extent.end)
         if first is None or not extent.axes:
             return first
-        missing = extent.mask() & ~self._load(extent.start, extent.end)
+        missing = extent.mask() & ~self.load(extent.start, extent.end)
         return extent.start + _lowest_bit(missing) if missing else None
 
     def any_written(self, start: int, end: int) -> bool:
-        return any(not self._uniform(low, high, _ZEROS) and self._load(low, high) for low, high in _chunks(start, end))
+        return any(not self._uniform(low, high, _ZEROS) and self.load(low, high) for low, high in _chunks(start, end))
 
     def copy(self, destination: int, source: int, size: int) -> None:
         """Carries the state of bytes along with a copy of them."""
         if self._first_unwritten(source, source + size) is None:
             self._fill(destination, destination + size)
         else:
-            self._store(destination, destination + size, self._load(source, source + size))
+            self.store(destination, destination + size, self.load(source, source + size))
 
     def _first_unwritten(self, start: int, end: int) -> int | None:
         for low, high in _chunks(start, end):
             if not self._uniform(low, high, _ONES):
-                missing = ~self._load(low, high) & ((1 << (high - low)) - 1)
+                missing = ~self.load(low, high) & ((1 << (high - low)) - 1)
                 if missing:
                     return low + _lowest_bit(missing)
         return None
@@ -52,11 +52,12 @@ class WrittenBits:
         """A quick test that also looks at the neighbours which share the first and last byte of bits."""
         return pattern.startswith(self._bits[self._covering(start, end)])
 
-    def _load(self, start: int, end: int) -> int:
+    def load(self, start: int, end: int) -> int:
+        """A number whose bit `n` stands for the byte at `start + n`."""
         word = int.from_bytes(self._bits[self._covering(start, end)], "little")
         return word >> (start - self._base) % 8 & ((1 << (end - start)) - 1)
 
-    def _store(self, start: int, end: int, value: int) -> None:
+    def store(self, start: int, end: int, value: int) -> None:
         covering, shift = self._covering(start, end), (start - self._base) % 8
         kept = int.from_bytes(self._bits[covering], "little") & ~(((1 << (end - start)) - 1) << shift)
         self._bits[covering] = (kept | value << shift).to_bytes(covering.stop - covering.start, "little")
@@ -66,7 +67,7 @@ class WrittenBits:
         inner_end = max(inner_start, end - (end - self._base) % 8)
         for low, high in (start, inner_start), (inner_end, end):
             if low < high:
-                self._store(low, high, (1 << (high - low)) - 1)
+                self.store(low, high, (1 << (high - low)) - 1)
         for low, high in _chunks(inner_start, inner_end):
             self._bits[self._covering(low, high)] = memoryview(_ONES)[: (high - low) // 8]
 

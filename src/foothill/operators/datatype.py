@@ -83,8 +83,24 @@ _MIXED = {
     frozenset({_D.DOUBLE, _D.COMPLEX64}): _D.COMPLEX128,
 }
 
-# The types that PyTorch does arithmetic in.
-NUMBERS = frozenset(_NUMERIC) - _WIDE_UNSIGNED
+EVERYTHING = frozenset(_NUMERIC)
+NUMBERS = EVERYTHING - _WIDE_UNSIGNED  # the types that PyTorch does arithmetic in
+BOOLEAN = frozenset({_D.BOOL})
+INDICES = frozenset({_D.INT32, _D.INT64})
+INTEGERS = INDICES | {_D.UINT8, _D.INT8, _D.INT16}
+FLOATS = frozenset({_D.FLOAT16, _D.BF16, _D.FLOAT})
+DOUBLE = frozenset({_D.DOUBLE})
+COMPLEXES = frozenset({_D.COMPLEX64, _D.COMPLEX128})
+REALS = INTEGERS | FLOATS | DOUBLE
+
+
+def spelled(dtype: int) -> str:
+    return f"ACL_{dtype.name}" if isinstance(dtype, DataType) else f"the unknown type {dtype}"
+
+
+def widened(dtype: DataType) -> DataType:
+    """The type that `dtype` is computed in."""
+    return _D.FLOAT if dtype in (_D.FLOAT16, _D.BF16) else dtype
 
 
 def promote(first: DataType, second: DataType) -> DataType | None:

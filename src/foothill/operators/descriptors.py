@@ -2,8 +2,9 @@
 
 import importlib
 import math
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,13 @@ from numpy.typing import NDArray
 from foothill import system
 from foothill.checks.extent import Extent
 from foothill.errors import unsupported
-from foothill.operators.datatype import Category, DataType
+from foothill.operators.datatype import DataType
 from foothill.runtime.resource import Resource
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 Array = NDArray[Any]
+T = TypeVar("T")
 
 
 def numpy_type(dtype: DataType) -> np.dtype[Any]:
@@ -54,45 +56,75 @@ class View:
 
     @property
     def extent(self) -> Extent:
-        return Extent.strided(self._first, self.dtype.size_bytes, self.shape, self._stride_bytes)
+        return Extent.strided(self.first, self.dtype.size_bytes, self.shape, self.stride_bytes)
+
+    def changed(self, **fields: Any) -> "View":
+        return replace(self, **fields)
 
     def array(self) -> Array:
         """The memory itself. The caller has checked that it exists."""
+        if not self.size:
+            return np.empty(self.shape, numpy_type(self.dtype))
         extent = self.extent
         memory = system.view(extent.start, extent.end - extent.start)
         dtype = numpy_type(self.dtype)
-        return np.ndarray(self.shape, dtype, memory, self._first - extent.start, self._stride_bytes)
+        return np.ndarray(self.shape, dtype, memory, self.first - extent.start, self.stride_bytes)
 
     @property
-    def _first(self) -> int:
+    def first(self) -> int:
         return self.address + self.offset * self.dtype.size_bytes
 
     @property
-    def _stride_bytes(self) -> list[int]:
+    def stride_bytes(self) -> list[int]:
         pairs = zip(self.shape, self.strides, strict=True)
         return [stride * self.dtype.size_bytes if length > 1 else 0 for length, stride in pairs]
 
 
-class Tensor(Resource):
-    noun = "tensor"
+class Descriptor(Resource):
     stale_status = Status.NN_PARAM_INVALID
 
-    def __init__(self, thread: Thread, view: View) -> None:
+    def __init__(self, thread: Thread) -> None:
         super().__init__(thread.process.handles, thread.site)
+
+
+class Tensor(Descriptor):
+    noun = "tensor"
+
+    def __init__(self, thread: Thread, view: View) -> None:
+        super().__init__(thread)
         self.view = view
 
 
-class Scalar(Resource):
+class Scalar(Descriptor):
     noun = "scalar"
-    stale_status = Status.NN_PARAM_INVALID
 
     def __init__(self, thread: Thread, dtype: DataType, data: bytes) -> None:
-        self._value = np.frombuffer(data, numpy_type(dtype)).reshape(())
-        super().__init__(thread.process.handles, thread.site)
+        self.value = np.frombuffer(data, numpy_type(dtype)).reshape(())
+        super().__init__(thread)
         self.dtype = dtype
 
-    def to(self, dtype: DataType) -> Array:
-        """The value as a C cast would give it, except that a float is true from FLT_EPSILON on."""
-        if dtype is DataType.BOOL and self.dtype.category is Category.FLOAT:
-            return np.array(abs(float(self._value)) >= np.finfo(np.float32).eps)
-        return self._value.astype(numpy_type(dtype))
+
+class Items(Descriptor, Generic[T]):
+    def __init__(self, thread: Thread, items: Iterable[T]) -> None:
+        self.items = tuple(items)
+        super().__init__(thread)
+
+
+class IntArray(Items[int]):
+    noun = "array of integers"
+
+
+class FloatArray(Items[float]):
+    noun = "array of floats"
+
+
+class BoolArray(Items[bool]):
+    noun = "array of booleans"
+
+
+class TensorList(Items[Tensor | None]):
+    noun = "list of tensors"
+
+
+class ScalarList(Items[Scalar | None]):
+    noun = "list of scalars"

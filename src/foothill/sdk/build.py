@@ -28,7 +28,7 @@ _BASE_LIBRARIES = ("acl_rt", "nnopbase")  # a program finds these through the li
 # Build scripts link these by habit. One that no header names is empty, so a call into it fails at the link, by name.
 _EMPTY_LIBRARIES = (
     "runtime acl_rt_impl acl_op_compiler ascend_dump ascendalog c_sec error_manager ge_common_base graph_base "
-    "mmpa msprofiler opapi_nn platform profapi register tiling_api unified_dlog"
+    "mmpa msprofiler platform profapi register tiling_api unified_dlog"
 ).split()
 
 

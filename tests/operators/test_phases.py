@@ -8,7 +8,7 @@ from hypothesis.extra import numpy as arrays
 from ml_dtypes import bfloat16
 from tensors import CODES, compute, plan, scalar, tensor
 
-SUPPORTED = [dtype for dtype in CODES if dtype != "u2"]
+SUPPORTED = [dtype for dtype in CODES if dtype not in ("u2", "u4", "u8")]
 
 
 def add(acl, first, second, alpha, out):

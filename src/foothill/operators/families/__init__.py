@@ -1,0 +1,1 @@
+"""The operators, with one module for each family. Each is found by itself."""

@@ -1,0 +1,52 @@
+"""The types and shapes of results."""
+
+import functools
+import itertools
+
+from foothill.operators.datatype import Category, DataType, promote, spelled
+from foothill.operators.operands import Number, Operand, Shape, invalid, require
+
+
+def promoted(*operands: Operand) -> DataType:
+    """The common type of tensors."""
+
+    def combine(so_far: DataType, operand: Operand) -> DataType:
+        if (common := promote(so_far, operand.dtype)) is None:
+            raise invalid(f"{operand} is {spelled(operand.dtype)}, which has no common type with {spelled(so_far)}")
+        return common
+
+    return functools.reduce(combine, operands, operands[0].dtype)
+
+
+def promoted_with(dtype: DataType, number: Number) -> DataType:
+    """A scalar counts only if it is of a higher category than the tensor."""
+    category = number.dtype.category
+    if category <= dtype.category:
+        return dtype
+    if category is Category.COMPLEX:
+        return DataType.COMPLEX128 if dtype is DataType.DOUBLE else DataType.COMPLEX64
+    return DataType.FLOAT if category is Category.FLOAT else number.dtype
+
+
+def floating(dtype: DataType) -> DataType:
+    """The type in which a function such as sine takes `dtype`."""
+    return dtype if dtype.category >= Category.FLOAT else DataType.FLOAT
+
+
+def broadcast(*operands: Operand) -> Shape:
+    shapes = [operand.shape for operand in operands]
+    axes = [set(lengths) - {1} for lengths in itertools.zip_longest(*map(reversed, shapes), fillvalue=1)]
+    if any(len(lengths) > 1 for lengths in axes):
+        parts = " and ".join(f"{operand} {list(operand.shape)}" for operand in operands)
+        raise invalid(f"the shapes of {parts} do not broadcast")
+    return tuple(min(lengths, default=1) for lengths in reversed(axes))
+
+
+def require_broadcasts_to(operand: Operand, shape: Shape) -> None:
+    pairs = zip(reversed(operand.shape), reversed(shape), strict=False)
+    fits = operand.rank <= len(shape) and all(length in (1, wanted) for length, wanted in pairs)
+    require(fits, f"{operand} has the shape {list(operand.shape)}, which does not broadcast to {list(shape)}")
+
+
+def reduced(shape: Shape, axes: Shape, keep: bool) -> Shape:
+    return tuple(1 if axis in axes else length for axis, length in enumerate(shape) if keep or axis not in axes)

@@ -1,0 +1,115 @@
+"""The first phase of an operator: its arguments become operands, and are validated."""
+
+import math
+import typing
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from foothill.chips import Chip
+from foothill.errors import AclError, unsupported
+from foothill.operators.datatype import DataType, spelled
+from foothill.operators.descriptors import Descriptor, Items, Scalar, Tensor
+from foothill.operators.operands import Input, Number, Operand, Output, invalid, require
+from foothill.operators.operator import Operator, Parameter
+from foothill.status import Status
+
+MAX_RANK = 8
+_WORKSPACE_BLOCK = 512
+
+
+class Plan:
+    """It holds a snapshot of the descriptors, which may be destroyed or changed afterwards."""
+
+    def __init__(self, operator: Operator, chip: Chip, arguments: Sequence[Any]) -> None:
+        self.operator = operator
+        self.sources: dict[Operand, Tensor] = {}  # every tensor's descriptor, in the order of the parameters
+        self.moved: list[Operand] = []
+        given = list(arguments)
+        if operator.aliased is not None:
+            given.insert(operator.aliased, given[0])
+        self._chip = chip
+        operands = [self._bind(*pair) for pair in zip(operator.parameters, given, strict=True)]
+        for operand in self.sources:
+            _check_shape(operand)
+        with np.errstate(all="ignore"):
+            self.compute = operator.plan(*operands)
+        for operand in self.inputs:
+            _check_storage(operand)
+
+    @property
+    def inputs(self) -> list[Input]:
+        return [each for each in self.sources if isinstance(each, Input)]
+
+    @property
+    def outputs(self) -> list[Output]:
+        return [each for each in self.sources if isinstance(each, Output)]
+
+    @property
+    def workspace_bytes(self) -> int:
+        """An estimate of a card's: room for a dense copy of each tensor that it would first cast or gather."""
+        outputs = self.outputs
+        if not any(each.size for each in outputs):
+            return 0
+        converts = not self.operator.moves and any(each.dtype is not outputs[0].result_dtype for each in self.sources)
+        staged = [each for each in self.sources if converts or not each.view.is_contiguous]
+        staged += outputs * self.operator.scratch
+        return sum(-(-each.size * each.dtype.size_bytes // _WORKSPACE_BLOCK) for each in staged) * _WORKSPACE_BLOCK
+
+    def _bind(self, parameter: Parameter, value: Any) -> Any:
+        if not isinstance(value, Items):
+            return self._bind_one(parameter, parameter.name, parameter.kind, value)
+        if typing.get_origin(parameter.kind) is tuple:
+            return value.items
+        (kind,) = typing.get_args(parameter.kind)
+        return [
+            self._bind_item(parameter, f"{parameter.name}[{at}]", kind, each) for at, each in enumerate(value.items)
+        ]
+
+    def _bind_item(self, parameter: Parameter, name: str, kind: Any, item: Descriptor | None) -> Any:
+        kind, *optional = typing.get_args(kind) or [kind]
+        if item is None and not optional:
+            raise AclError(Status.NN_PARAM_NULLPTR, f"`{name}` is NULL")
+        if item is not None and item.destroyed_at:
+            raise item.refuse_stale(name, item.destroyed_at)
+        return self._bind_one(parameter, name, kind, item)
+
+    def _bind_one(self, parameter: Parameter, name: str, kind: Any, value: Any) -> Any:
+        if isinstance(value, Scalar):
+            return Number(name, value)
+        if not isinstance(value, Tensor):
+            return value
+        operand: Operand = kind(name, value.view)
+        self._check_dtype(parameter, operand)
+        self.sources[operand] = value
+        if isinstance(operand, Input) and parameter.name in self.operator.moves:
+            self.moved.append(operand)
+        return operand
+
+    def _check_dtype(self, parameter: Parameter, operand: Operand) -> None:
+        dtypes = self.operator.dtypes
+        declared = dtypes.get(parameter.name, dtypes[""] if isinstance(operand, Input) else None)
+        known = isinstance(operand.dtype, DataType)
+        if declared is None and known and operand.dtype.numpy_name is None:
+            raise unsupported(f"results of {spelled(operand.dtype)}")
+        lacking = () if self._chip.bfloat16 else (DataType.BF16,)
+        if not known or operand.dtype in lacking or (declared is not None and operand.dtype not in declared):
+            allowed = ", ".join(spelled(each) for each in sorted(declared or ()) if each not in lacking)
+            message = f"{operand} is {spelled(operand.dtype)}, which it does not take on {self._chip.name}"
+            raise invalid(message, allowed and f"cast it to one of {allowed}")
+
+
+def _check_shape(operand: Operand) -> None:
+    message = (
+        f"{operand} has the shape {list(operand.shape)}, but may have at most {MAX_RANK} axes, none of them negative"
+    )
+    require(operand.rank <= MAX_RANK and min(operand.shape, default=0) >= 0, message)
+
+
+def _check_storage(operand: Operand) -> None:
+    view = operand.view
+    stored_bytes = math.prod(view.storage_shape) * view.dtype.size_bytes
+    if view.size and not view.is_contiguous and view.extent.end > view.address + stored_bytes:
+        message = f"the view {operand} leaves its storage of shape {list(view.storage_shape)}"
+        raise AclError(Status.NN_INNER_NULLPTR, message, help="check its strides, offset and storageDims")

@@ -1,0 +1,87 @@
+"""An operator on a stream."""
+
+import warnings
+
+import numpy as np
+
+from foothill import address_space
+from foothill.checks.extent import Extent
+from foothill.errors import AclError
+from foothill.findings import rules
+from foothill.findings.finding import Finding, Label
+from foothill.operators import tracing
+from foothill.operators.operands import BadData, Operand
+from foothill.operators.plan import Plan
+from foothill.runtime.access import Access, declare, judge_on_device
+from foothill.runtime.lane import Lane, Task
+from foothill.runtime.thread import Thread
+from foothill.status import Status
+
+warnings.simplefilter("ignore", RuntimeWarning)  # a card computes the mean of nothing in silence
+
+
+class Run(Task):
+    fault_status = Status.RT_VECTOR_CORE_EXCEPTION
+    computes = True
+
+    def __init__(self, thread: Thread, plan: Plan, workspace: Extent) -> None:
+        def access(name: str, extent: Extent, writes: bool) -> Access:
+            return declare(thread.process, thread.site, extent, writes=writes, operand=name)
+
+        self._plan = plan
+        self._reads: dict[Operand, Access] = {
+            each: access(each.name, each.view.extent, False) for each in plan.inputs if each.size
+        }
+        writes = [access(each.name, each.view.extent, True) for each in plan.outputs if each.size]
+        if workspace.run:  # nothing is kept there, but it is checked as if it were
+            writes.append(access("workspace", workspace, True))
+        self._workspace = workspace
+        super().__init__(thread.site, [*self._reads.values(), *writes])
+
+    def judge(self, access: Access) -> Finding | None:
+        return judge_on_device(access)
+
+    def run(self, lane: Lane) -> None:
+        plan, written = self._plan, lane.process.machine.memory.written
+        traced = []
+        for operand, access in self._reads.items():
+            tracked = access.extent.start in address_space.DEVICE  # the host's own writes leave no bits
+            if tracked and (address := written.first_unwritten(access.extent)) is not None:
+                if operand in plan.moved:
+                    traced.append(operand)
+                else:
+                    lane.process.report(_uninitialized(access, address))
+        try:
+            with lane.scheduler.unlocked(), np.errstate(all="ignore"):
+                unwritten = tracing.trace(plan, traced, written) if traced else {}
+                plan.compute()
+        except AclError as error:
+            raise self._fault(lane, error.rule or rules.UNSUPPORTED, str(error)) from None
+        except BadData as error:
+            raise self._fault(lane, rules.OUT_OF_BOUNDS, f"{self.site.callee}: {error}") from None
+        except Exception as error:  # the first phase let something through that the arithmetic cannot do
+            title = f"Foothill cannot compute {self.site.callee} for these arguments: {error!r}"
+            raise self._fault(lane, rules.UNSUPPORTED, title) from None
+        for output in plan.outputs:
+            if output in unwritten:
+                tracing.store(output, unwritten[output], written)
+            elif output.size:
+                written.mark(output.view.extent)
+        if self._workspace.run:
+            written.mark(self._workspace)
+
+    def _fault(self, lane: Lane, rule: rules.Rule, title: str) -> AclError:
+        lane.process.report(Finding(rule, title, Label.at(self.site)))
+        return AclError(self.fault_status, title, rule=None)
+
+
+def _uninitialized(access: Access, address: int) -> Finding:
+    assert access.allocation is not None
+    return Finding(
+        rules.UNINITIALIZED,
+        f"{access.site.callee} computes on bytes of `{access.operand}` that nothing has written",
+        Label.at(
+            access.site, f"reads {access.offsets}; byte {address - access.allocation.address} is the first unwritten"
+        ),
+        (Label.at(access.allocation.allocated_at, f"{access.allocation.size} bytes allocated here"),),
+    )
