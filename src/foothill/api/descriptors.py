@@ -4,7 +4,7 @@ from array import array
 from dataclasses import replace
 from typing import Annotated
 
-from foothill.abi.ctype import F32, I64, U64, Address, Const, CType, In, Out, PointerType, Ref
+from foothill.abi.ctype import F32, I64, U64, Address, Const, CType, HandleType, In, Out, PointerType, Ref
 from foothill.abi.header import Header
 from foothill.api.base import Format
 from foothill.api.headers import status_codes
@@ -12,6 +12,8 @@ from foothill.errors import AclError
 from foothill.operators.datatype import DataType
 from foothill.operators.descriptors import (
     BoolArray,
+    Descriptor,
+    DescriptorList,
     FloatArray,
     IntArray,
     Scalar,
@@ -27,6 +29,9 @@ from foothill.status import Status
 
 _MAX_DIMS = 64  # a limit of ours; operators take far fewer
 _NO_SCALARS = (DataType.DT_UNDEFINED, DataType.STRING, DataType.INT4, DataType.UINT1, DataType.COMPLEX32)
+_DESCRIPTORS: dict[type[Descriptor], str] = {Tensor: "tensor", Scalar: "scalar"} | dict.fromkeys(
+    (IntArray, FloatArray, BoolArray, TensorList, ScalarList), "array"
+)
 
 
 def aclnn_header(path: str, includes: list[str], libraries: tuple[str, ...] = ("nnopbase",)) -> Header:
@@ -41,7 +46,7 @@ aclnn_base = aclnn_header("aclnn/aclnn_base.h", ["aclnn/acl_meta.h"])
 acl_meta.define("typedef int32_t aclnnStatus;")
 acl_meta.define("#ifdef __cplusplus\nconstexpr aclnnStatus OK = 0;\n#endif")
 acl_meta.handle(Executor, "aclOpExecutor", opaque_struct=True)
-for _kind in Tensor, Scalar, IntArray, FloatArray, BoolArray, TensorList, ScalarList:
+for _kind in _DESCRIPTORS:
     acl_meta.handle(_kind, f"acl{_kind.__name__}", opaque_struct=True)
 
 
@@ -123,16 +128,25 @@ def get_view_shape(thread: Thread, tensor: Const[Tensor], view_dims: Out[_Dims],
     view_dims_num.set(len(tensor.view.shape))
 
 
-@acl_meta.function("aclDestroyTensor")
-def destroy_tensor(thread: Thread, tensor: Const[Tensor] | None) -> None:
-    if tensor:
-        tensor.destroy(thread.site)
+def _destroy(thread: Thread, descriptor: Descriptor | None) -> None:
+    if descriptor:
+        descriptor.destroy(thread.site)
 
 
-@acl_meta.function("aclDestroyScalar")
-def destroy_scalar(thread: Thread, scalar: Const[Scalar] | None) -> None:
-    if scalar:
-        scalar.destroy(thread.site)
+for _kind, _parameter in _DESCRIPTORS.items():
+    _comment = "It destroys the items too." if issubclass(_kind, DescriptorList) else ""
+    _pointer = HandleType(f"const acl{_kind.__name__}*", kind=_kind, nullable=True)
+    acl_meta.add(f"aclDestroy{_kind.__name__}", [(_parameter, _pointer)], _destroy, comment=_comment)
+
+
+@aclnn_base.function("aclnnInit")
+def init(thread: Thread, config_path: str | None) -> None:
+    """Optional: operators load by themselves. The configuration only tunes a card's kernels."""
+
+
+@aclnn_base.function("aclnnFinalize")
+def finalize(thread: Thread) -> None:
+    """Optional: there are no cached kernels to release."""
 
 
 @acl_meta.function("aclDestroyAclOpExecutor")
@@ -143,12 +157,10 @@ def destroy_executor(thread: Thread, executor: Executor | None) -> None:
 
 
 acl_meta.not_built("""
-    aclDestroyIntArray aclDestroyFloatArray aclDestroyBoolArray aclDestroyTensorList aclDestroyScalarList
     aclGetStorageShape aclGetViewStrides aclGetViewOffset aclGetFormat aclGetDataType
     aclGetIntArraySize aclGetFloatArraySize aclGetBoolArraySize aclGetTensorListSize aclGetScalarListSize
     aclInitTensor aclSetAclOpExecutorRepeatable AclSetInputTensorAddr AclSetOutputTensorAddr
     AclSetDynamicInputTensorAddr AclSetDynamicOutputTensorAddr AclSetTensorAddr AclSetDynamicTensorAddr
     aclSetInputTensorAddr aclSetOutputTensorAddr aclSetDynamicInputTensorAddr aclSetDynamicOutputTensorAddr
-    aclSetTensorAddr aclSetDynamicTensorAddr aclSetRawTensorAddr aclGetRawTensorAddr aclDumpOpTensors aclnnInit
-    aclnnFinalize
+    aclSetTensorAddr aclSetDynamicTensorAddr aclSetRawTensorAddr aclGetRawTensorAddr aclDumpOpTensors
 """)

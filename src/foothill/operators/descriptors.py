@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from foothill import system
 from foothill.checks.extent import Extent
 from foothill.errors import unsupported
+from foothill.findings.site import Site
 from foothill.operators.datatype import DataType
 from foothill.runtime.resource import Resource
 from foothill.runtime.thread import Thread
@@ -19,6 +20,7 @@ from foothill.status import Status
 
 Array = NDArray[Any]
 T = TypeVar("T")
+D = TypeVar("D", bound="Descriptor")
 
 
 def numpy_type(dtype: DataType) -> np.dtype[Any]:
@@ -122,9 +124,25 @@ class BoolArray(Items[bool]):
     noun = "array of booleans"
 
 
-class TensorList(Items[Tensor | None]):
+class DescriptorList(Items[D | None]):
+    """It owns its items."""
+
+    def destroy(self, site: Site) -> None:
+        super().destroy(site)
+        refusals = []
+        for at, item in enumerate(self.items):
+            if item and item.destroyed_at:
+                refusals.append(item.refuse_stale(f"array[{at}]", item.destroyed_at))
+            elif item:
+                item.destroy(site)
+        if refusals:
+            refusals[0].help = "a list destroys its items: destroy each only through one list, and not by itself"
+            raise refusals[0]
+
+
+class TensorList(DescriptorList[Tensor]):
     noun = "list of tensors"
 
 
-class ScalarList(Items[Scalar | None]):
+class ScalarList(DescriptorList[Scalar]):
     noun = "list of scalars"
