@@ -45,7 +45,7 @@ INVALID_HANDLE = _rule(
 OUT_OF_BOUNDS = _rule(
     "out-of-bounds",
     Level.ERROR,
-    "An access leaves its allocation, its queue buffer or the core's memory.",
+    "An access leaves its allocation, its tensor's buffer or the core's memory, or an index leaves its axis.",
     "check the offset and the length against the size that was allocated",
 )
 USE_AFTER_FREE = _rule(
@@ -63,7 +63,7 @@ HOST_DEVICE_ACCESS = _rule(
 UNINITIALIZED = _rule(
     "uninitialized",
     Level.WARNING,
-    "An operator computes on memory that nothing wrote, or a wholly unwritten allocation is downloaded.",
+    "A value that nothing wrote is stored or read by a kernel, computed on by an operator, or all that is downloaded.",
     "write the memory first; aclrtMalloc does not clear it",
 )
 STREAM_RACE = _rule(
@@ -87,7 +87,7 @@ NO_PEER_ACCESS = _rule(
 LEAK = _rule(
     "leak",
     Level.WARNING,
-    "Memory or a handle is left at the exit. Only with `--leaks`.",
+    "Memory or a handle is left at the exit, or to a reset. Only with `--leaks`.",
     "free or destroy it before the program ends",
 )
 CAPTURE_UNSAFE = _rule(
@@ -195,7 +195,7 @@ UNPAIRED_FLAG = _rule(
 QUEUE_MISUSE = _rule(
     "queue-misuse",
     Level.ERROR,
-    "A queue's calls come in the wrong order, or it has no buffer left.",
+    "A queue's calls come in the wrong order, a freed tensor is used, or no buffer is left.",
     "after InitBuffer, take each tensor through AllocTensor, EnQue, DeQue and FreeTensor, in that order",
 )
 OPERAND_OVERLAP = _rule(
@@ -207,6 +207,6 @@ OPERAND_OVERLAP = _rule(
 KERNEL_FAULT = _rule(
     "kernel-fault",
     Level.ERROR,
-    "A kernel traps, fails an assertion or crashes.",
+    "A kernel traps, fails an assertion, crashes or runs out of time.",
     "the next synchronization returns the card's error code for it",
 )
