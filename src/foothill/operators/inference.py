@@ -7,10 +7,10 @@ from foothill.operators.datatype import Category, DataType, promote, spelled
 from foothill.operators.operands import Number, Operand, Shape, invalid, require
 
 
-def promoted(*operands: Operand) -> DataType:
-    """The common type of tensors."""
+def promoted(*operands: Operand | Number) -> DataType:
+    """The common type of tensors. A scalar among them counts as one."""
 
-    def combine(so_far: DataType, operand: Operand) -> DataType:
+    def combine(so_far: DataType, operand: Operand | Number) -> DataType:
         if (common := promote(so_far, operand.dtype)) is None:
             raise invalid(f"{operand} is {spelled(operand.dtype)}, which has no common type with {spelled(so_far)}")
         return common
