@@ -22,6 +22,8 @@ Array = NDArray[Any]
 T = TypeVar("T")
 D = TypeVar("D", bound="Descriptor")
 
+FORMAT_ND, FORMAT_NZ = 2, 29  # of aclFormat
+
 
 def numpy_type(dtype: DataType) -> np.dtype[Any]:
     if dtype.numpy_name is None:

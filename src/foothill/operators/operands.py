@@ -112,6 +112,7 @@ class Output(Operand):
         super().__init__(name, view)
         self.result_dtype = view.dtype  # the result is rounded to this, and then cast
         self.resizes = False
+        self.new_view: View | None = None  # what the first phase makes of its descriptor
 
     def expect(self, shape: Sequence[int], dtype: DataType | None = None, *, cast_from: DataType | None = None) -> None:
         """It must have the result's shape, and either its `dtype` or a type that the result can be cast to."""

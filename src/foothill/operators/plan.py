@@ -10,7 +10,7 @@ import numpy as np
 from foothill.chips import Chip
 from foothill.errors import AclError, unsupported
 from foothill.operators.datatype import DataType, spelled
-from foothill.operators.descriptors import Descriptor, Items, Scalar, Tensor
+from foothill.operators.descriptors import FORMAT_NZ, Descriptor, Items, Scalar, Tensor
 from foothill.operators.operands import Input, Number, Operand, Output, invalid, require
 from foothill.operators.operator import Operator, Parameter
 from foothill.status import Status
@@ -37,6 +37,11 @@ class Plan:
             self.compute = operator.plan(*operands)
         for operand in self.inputs:
             _check_storage(operand)
+        for operand, tensor in self.sources.items():
+            if operand.view.format == FORMAT_NZ:  # an operator that knows the layout has changed the view
+                raise unsupported(f"ACL_FORMAT_FRACTAL_NZ for {operand} of aclnn{operator.name}")
+            if isinstance(operand, Output) and operand.new_view:
+                tensor.view = operand.new_view
 
     @property
     def inputs(self) -> list[Input]:
