@@ -131,6 +131,12 @@ def covers(names, *, dtypes=None, strided=True):
     return decorate
 
 
+def refusal(acl, name, *arguments, status=161002):
+    """The message with which the first phase refuses these arguments."""
+    assert plan(acl, name, *_Call(acl, OPERATORS[name], arguments, False)._words)[0] == status
+    return acl.message()
+
+
 def _variants(name):
     operator = OPERATORS[name]
     twins = [each for each in OPERATORS.values() if each.aliased is not None and each.plan is operator.plan]
