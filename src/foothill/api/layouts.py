@@ -1,0 +1,33 @@
+"""How much room a tensor takes in the card's own layouts."""
+
+import math
+
+from foothill.abi.ctype import U64, Const, Out
+from foothill.api.operators import header
+from foothill.operators.datatype import DataType
+from foothill.operators.descriptors import IntArray
+from foothill.operators.families.layouts import tile_columns, tiled_shape
+from foothill.operators.operands import require
+from foothill.runtime.thread import Thread
+
+_weights = header("trans_matmul_weight")
+
+
+@_weights.function("aclnnCalculateMatmulWeightSizeV2")
+def weight_size_v2(
+    thread: Thread, tensor_shape: Const[IntArray], data_type: DataType, weight_tensor_size: Out[U64]
+) -> None:
+    """The number of elements, not bytes, that aclnnTransMatmulWeight needs room for."""
+    shape = tensor_shape.items
+    # A card pads every type but the two of 16 bits as it pads int8.
+    width = tile_columns(data_type if data_type in (DataType.FLOAT16, DataType.BF16) else DataType.INT8)
+    require(2 <= len(shape) <= 6, f"`tensorShape` has {len(shape)} axes, but must have from 2 to 6")
+    elements = math.prod(tiled_shape(shape, width))
+    require(min(shape) > 0 and elements < 2**63, f"`tensorShape` is {list(shape)}, which no weight can have")
+    weight_tensor_size.set(elements)
+
+
+@_weights.function("aclnnCalculateMatmulWeightSize")
+def weight_size(thread: Thread, tensor_shape: Const[IntArray], weight_tensor_size: Out[U64]) -> None:
+    """As aclnnCalculateMatmulWeightSizeV2 answers for float16."""
+    weight_size_v2(thread, tensor_shape, DataType.FLOAT16, weight_tensor_size)
