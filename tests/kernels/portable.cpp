@@ -1,6 +1,6 @@
 // The engine's conversions and functions, compiled as for a CPU without F16C or AVX.
-#include "conversions.cpp"
-#include "lanes.h"
+#include "vector/conversions.cpp"
+#include "vector/lanes.h"
 
 using namespace foothill::engine;
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
-from support import line_of
+from support import execute, line_of
 
 from foothill.findings.rules import RULES
+from foothill.toolchain import programs
 
 HERE = Path(__file__).parent
 
@@ -19,6 +20,10 @@ class Case:
     findings: list = field(default_factory=list)
     parties: set = field(default_factory=set)
     options: list = field(default_factory=list)
+
+    @property
+    def is_kernel(self):
+        return not self.options and "kernel_cases.h" in self.source.read_text()
 
 
 def read_cases(source):
@@ -46,17 +51,37 @@ def test_every_rule_has_a_case():
     assert {rule for case in CASES for _, _, rule in case.findings} == set(RULES)
 
 
-@each_case
-def test_faulty(run, case):
-    done = run(*case.options, case.source, case.name, "faulty", cwd=HERE)
-    found = [(line_of(result["locations"][0]), result["level"], result["ruleId"]) for result in done.results]
-    assert sorted(found) == case.findings != [], done.stderr
-    assert case.parties <= {line_of(place) for result in done.results for place in result["relatedLocations"]}
-    assert done.status == (66 if any(level == "error" for _, level, _ in found) else 0)
-    assert done.stdout.splitlines()[-1].startswith("status")
+@pytest.fixture
+def outcome(sdk, card, run, findings):
+    """Runs a twin, and gives its output, its findings and the other lines that those show."""
+
+    def alone(case, twin):
+        done = run(*case.options, case.source, case.name, twin, cwd=HERE)
+        found = [(line_of(result["locations"][0]), result["level"], result["ruleId"]) for result in done.results]
+        assert done.status == (66 if any(level == "error" for _, level, _ in found) else 0)
+        assert found or done.stderr == ""
+        return done.stdout, found, {line_of(place) for result in done.results for place in result["relatedLocations"]}
+
+    def on_the_shared_card(case, twin):
+        program = programs.executable(sdk, str(case.source), [])
+        done = execute([program, case.name, twin], env={"FOOTHILL_CARD": str(card.socket)})
+        assert done.returncode == 0, done.stderr
+        new = findings()
+        found = [(each.primary.location.line, each.level.value, each.rule.id) for each in new]
+        return done.stdout, found, {label.location.line for each in new for label in (*each.related, *each.mentions)}
+
+    # Starting a card takes far longer than a small kernel does.
+    return lambda case, twin: (on_the_shared_card if case.is_kernel else alone)(case, twin)
 
 
 @each_case
-def test_fixed(run, case):
-    done = run(*case.options, case.source, case.name, "fixed", cwd=HERE)
-    assert (done.status, done.stdout, done.stderr) == (0, "status 0\n", "")
+def test_faulty(outcome, case):
+    output, found, shown = outcome(case, "faulty")
+    assert sorted(found) == case.findings != []
+    assert case.parties <= shown
+    assert output.splitlines()[-1].startswith("status")
+
+
+@each_case
+def test_fixed(outcome, case):
+    assert outcome(case, "fixed") == ("status 0\n", [], set())

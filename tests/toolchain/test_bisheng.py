@@ -54,7 +54,7 @@ def test_the_compilers_own_synchronization(run, tmp_path, option, lines):
         ("__global__ __mix__(2, 2) void k() {}", "(1, 2)"),
         ("__global__ int variable;", "must mark a function"),
         ("void host(); __global__ void k() { host(); }", "undefined reference"),
-        ("__global__ void k() { AscendC::Mmad(); }", "error[unsupported]: Foothill lacks Mmad"),
+        ("__global__ void k() { AscendC::SoftMax(); }", "error[unsupported]: Foothill lacks SoftMax"),
         ('#include "lib/matmul_intf.h"', "error[unsupported]: Foothill lacks lib/matmul_intf.h"),
     ],
 )

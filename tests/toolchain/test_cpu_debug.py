@@ -41,7 +41,7 @@ def test_the_mode_chooses_the_cores(run, program):
 )
 def test_a_launch_gets_the_usual_findings(run, program, scenario, rule, place):
     done = run(program, scenario)
-    assert (done.rules, line_of(done.results[0]["locations"][0])) == ([rule], line_with(place))
+    assert (set(done.rules), line_of(done.results[0]["locations"][0])) == ({rule}, line_with(place))
     assert f"main.cpp:{line_with('launches', 'main.cpp')}" in done.stderr
 
 

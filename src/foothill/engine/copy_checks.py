@@ -17,7 +17,7 @@ def header() -> str:
     registers = " || ".join(
         f"(arch == {arch} && memory == Memory::{memory.name})" for arch, memory in copy_rules.PAD_REGISTERS
     )
-    return f"""#include "core.h"
+    return f"""#include "core/core.h"
 #include "foothill/abi/copy.h"
 
 namespace foothill::engine {{

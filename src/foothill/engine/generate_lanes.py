@@ -82,7 +82,7 @@ def arithmetic() -> str:
         for row in INSTRUCTIONS
         for types in row.types
     )
-    return f"""#include "lanes.h"
+    return f"""#include "vector/lanes.h"
 
 namespace foothill::engine {{
 

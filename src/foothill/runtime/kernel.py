@@ -186,8 +186,10 @@ class KernelLaunch(Launch):
                 if start not in copy:
                     access = declare(process, self.site, Extent(start, end - start), writes=writes)
                     lane.observe(replace(access, kernel=self.function.kernel.name))
+        lost_memory = any(each.freed_at for each in self.allocations)  # a free takes the written bits along
         for finding in findings:
-            process.report(finding)
+            if not (lost_memory and finding.rule is rules.UNINITIALIZED):
+                process.report(finding)
         if outcome.failure:
             raise self._unfinished(outcome.failure)
         cores = tuple(StoppedCore(*each) for each in outcome.stopped)

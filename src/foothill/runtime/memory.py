@@ -10,6 +10,7 @@ from enum import Enum, IntEnum
 from typing import Protocol
 
 from foothill import address_space, system
+from foothill.checks.extent import Extent
 from foothill.checks.history import History
 from foothill.checks.written import WrittenBits
 from foothill.chips import Chip
@@ -219,6 +220,7 @@ class Memory:
     def open_window(self, allocation: Allocation, window: range) -> None:
         allocation.windows.append(window)
         size = min(window.stop, allocation.end) - window.start
+        self.written.mark(Extent(window.start, size))  # the host's own writes leave no bits
         for observer in self.observers:
             observer.mapped(window.start, size, len(window), allocation.owner, True)
 

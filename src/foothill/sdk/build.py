@@ -22,7 +22,7 @@ Step = Callable[[], object]
 
 FLAGS = ("-std=gnu++17", "-O2", "-fPIC", "-fvisibility=hidden", "-pthread")
 _ENGINE_FLAGS = ("-O3", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno")
-_INCLUDES = ("include", f"{SOURCES}/client", contents.RT_INCLUDES)
+_INCLUDES = ("include", f"{SOURCES}/client", f"{SOURCES}/engine", contents.RT_INCLUDES)
 _CLIENT = "foothill_client"
 _BASE_LIBRARIES = ("acl_rt", "nnopbase")  # a program finds these through the libraries above them too
 # Build scripts link these by habit. One that no header names is empty, so a call into it fails at the link, by name.
@@ -87,7 +87,7 @@ class _Plan:
         """Steps that may run side by side, stage after stage."""
         root = self._root
         engine, client, stubs = (
-            sorted((root / SOURCES / name).glob("*.cpp")) for name in ("engine", "client", "stubs")
+            sorted((root / SOURCES / name).rglob("*.cpp")) for name in ("engine", "client", "stubs")
         )
         native = "-march=native" if platform.machine() == "x86_64" else "-mcpu=native"
         compiles = [self._compile(source, *_ENGINE_FLAGS, native) for source in engine]
@@ -137,7 +137,7 @@ class _Plan:
         with cache.locked(kept):
             if not kept.exists():
                 command = [self._compiler, *flags, *(f"-I{folder}" for folder in folders)]
-                shared = ["-include", self._engine_header(command)] if source.parent.name == "engine" else []
+                shared = ["-include", self._engine_header(command)] if source.parent.parent.name == "engine" else []
                 gnu.run(*command, *shared, "-c", source, "-o", output)
                 output.replace(kept)
         shutil.copy(kept, output)
@@ -147,7 +147,7 @@ class _Plan:
         header = self._root / "objects/engine.h"
         with cache.locked(header):
             if not header.exists():
-                header.write_text('#include "step.h"\n')
+                header.write_text('#include "core/step.h"\n')
                 gnu.run(*command, "-x", "c++-header", header, "-o", f"{header}.gch")
         return str(header)
 

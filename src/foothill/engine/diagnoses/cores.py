@@ -11,7 +11,7 @@ _CLEAN = "DataCacheCleanAndInvalid"
 
 
 class _Access(IntEnum):
-    """The first of the kinds in native/traffic.h."""
+    """The first of the kinds in native/between/traffic.h."""
 
     READ = 0
     WRITE = 1

@@ -1,0 +1,138 @@
+// The order between the pipes of one core, and the accesses that it has yet to order.
+//
+// Instructions run in program order here, but a race is judged by what a card guarantees: each pipe has a
+// clock of what it knows to be finished, and only flags and barriers pass that knowledge on.
+#pragma once
+
+#include <array>
+
+#include "core/problems.h"
+#include "core/range_map.h"
+#include "foothill/abi.h"
+
+namespace foothill::engine {
+
+using abi::Memory;
+using abi::Pipe;
+
+constexpr int kPipeCount = static_cast<int>(Pipe::ALL);
+
+enum class Effect : uint8_t { kRead, kWrite, kAtomic };
+
+class Ordering {
+ public:
+  using Clock = std::array<uint64_t, kPipeCount>;
+
+  struct Conflict {
+    Origin origin;
+    Pipe pipe;
+    bool writes;
+    Range range;
+  };
+
+  // With `automatic`, the compiler orders V after V, and the scalar unit against every other pipe.
+  void reset(bool automatic) {
+    automatic_ = automatic;
+    drain_all();
+  }
+
+  // Starts an instruction. The scalar unit issues it, so it follows all that the scalar unit has waited for.
+  uint64_t issue(Pipe pipe) {
+    interlocked_ = 0;
+    if (pipe == Pipe::S) return issued(pipe);
+    acquire(pipe, known(Pipe::S));
+    return ++issued(pipe);
+  }
+
+  uint64_t time(Pipe pipe) { return issued(pipe); }  // of its current instruction
+
+  // The hardware makes the current instruction wait for those of `other` that it conflicts with.
+  void interlock(Pipe other) { interlocked_ |= 1 << static_cast<int>(other); }
+
+  // Records an access of the current instruction, and calls `on_race` for each earlier one that it races.
+  template <class OnRace>
+  void access(Pipe pipe, Origin origin, Range range, Effect effect, OnRace on_race) {
+    for (int index = 0; index < kPipeCount; ++index) {
+      Pipe other = static_cast<Pipe>(index);
+      for (Effect other_effect : {Effect::kWrite, Effect::kAtomic, Effect::kRead}) {
+        const History& past = history(other, other_effect);
+        if ((effect == other_effect && effect != Effect::kWrite) || past.latest <= known(pipe)[index]) continue;
+        bool other_writes = other_effect != Effect::kRead;
+        past.stamps.for_each(range, [&](Range part, const Stamp& stamp) {
+          if (!follows(pipe, other, stamp.time)) on_race(Conflict{stamp.origin, other, other_writes, part});
+        });
+      }
+    }
+    if (pipe == Pipe::S && automatic_) return;  // nothing can race it
+    History& own = history(pipe, effect);
+    own.latest = issued(pipe);
+    own.stamps.assign(range, {origin, own.latest});
+  }
+
+  // What a flag from `pipe` vouches for: all of the pipe's earlier work, and all that preceded that.
+  Clock release(Pipe pipe) {
+    acquire(pipe, known(Pipe::S));
+    Clock clock = known(pipe);
+    // Scalar accesses share a time until a flag needs to tell them apart, so that their ranges merge.
+    clock[static_cast<int>(pipe)] = pipe == Pipe::S ? issued(pipe)++ : issued(pipe);
+    return clock;
+  }
+
+  void acquire(Pipe pipe, const Clock& clock) {
+    for (int index = 0; index < kPipeCount; ++index) known(pipe)[index] = std::max(known(pipe)[index], clock[index]);
+  }
+
+  void drain(Pipe pipe) { acquire(pipe, release(pipe)); }
+
+  void drain_all() {
+    for (Clock& clock : known_) clock = issued_;
+    ++issued(Pipe::S);
+    for (auto& of_pipe : histories_) {
+      for (History& each : of_pipe) each.stamps.clear();
+    }
+  }
+
+ private:
+  struct Stamp {
+    Origin origin;
+    uint64_t time;
+
+    bool operator==(const Stamp& other) const { return time == other.time && origin == other.origin; }
+  };
+
+  // Only the last access to each byte matters: whatever follows that one follows the earlier ones too.
+  struct History {
+    RangeMap<Stamp> stamps;
+    uint64_t latest = 0;
+  };
+
+  // Whether the current instruction of `pipe` follows one of `other`, with the compiler's help if need be.
+  bool follows(Pipe pipe, Pipe other, uint64_t time) {
+    if (time <= known(pipe)[static_cast<int>(other)]) return true;
+    if (pipe == other && (pipe == Pipe::S || time == issued(pipe))) return true;
+    if (pipe != Pipe::S && interlocked_ >> static_cast<int>(other) & 1) {
+      Clock clock = known(other);
+      clock[static_cast<int>(other)] = time;
+      acquire(pipe, clock);
+      return true;
+    }
+    if (automatic_ && pipe == Pipe::V && other == Pipe::V) {
+      known(pipe)[static_cast<int>(pipe)] = issued(pipe) - 1;
+      return true;
+    }
+    if (automatic_ && pipe == Pipe::S) acquire(pipe, release(other));
+    return automatic_ && pipe == Pipe::S;
+  }
+
+  uint64_t& issued(Pipe pipe) { return issued_[static_cast<int>(pipe)]; }
+  Clock& known(Pipe pipe) { return known_[static_cast<int>(pipe)]; }
+  History& history(Pipe pipe, Effect effect) { return histories_[static_cast<int>(pipe)][static_cast<int>(effect)]; }
+
+  bool automatic_ = false;
+  unsigned interlocked_ = 0;  // a bit for each pipe
+  Clock issued_{};
+  Clock known_[kPipeCount]{};
+  History histories_[kPipeCount][3];
+};
+
+}  // namespace foothill::engine

@@ -1,0 +1,90 @@
+// The table through which images reach the engine.
+#include <cstring>
+
+#include "core/core.h"
+
+#define ORIGIN(name) (Origin{__builtin_return_address(0), name})
+
+namespace foothill::engine {
+namespace {
+
+Core& core() { return *Core::current(); }
+
+void scalar(const char* name, const abi::Operand* operand, void* value, uint32_t size, bool writes) {
+  uint64_t alignment = size <= sizeof(uint64_t) ? size & -size : 1;
+  char* element = core().access_scalar(ORIGIN(name), *operand, size, alignment, writes);
+  std::memcpy(writes ? element : value, writes ? value : element, size);
+}
+
+int32_t event_id(abi::EventAction action, Pipe source, Pipe destination, int32_t id) {
+  switch (action) {
+    case abi::EventAction::kPeek: return core().flags.peek_id(ORIGIN("FetchEventID"), source, destination);
+    case abi::EventAction::kTake: return core().flags.take_id(ORIGIN("AllocEventID"), source, destination);
+    case abi::EventAction::kRelease: core().flags.release_id(source, destination, id);
+  }
+  return id;
+}
+
+abi::Engine make_table() {
+  abi::Engine table{};
+  table.stack_mask = -Fiber::kStackBytes;
+  table.load = [](uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
+    core().access_raw(pc, address, size, alignment, false);
+  };
+  table.store = [](uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
+    core().access_raw(pc, address, size, alignment, true);
+  };
+  table.poll = [](uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
+    core().access_volatile(pc, address, size, alignment, false);
+  };
+  table.post = [](uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
+    core().access_volatile(pc, address, size, alignment, true);
+  };
+  table.trap = [](const char* assertion, const void* pc) {
+    core().fail("trap", {pc}, {{"assertion", assertion != nullptr ? assertion : ""}});
+  };
+  table.print = [](const char* format, const abi::Printed* arguments, uint32_t count) {
+    print(core(), ORIGIN("printf"), format, arguments, count);
+  };
+  table.read_register = [](abi::Register which) { return core().read_register(which); };
+  table.local_base = [](Memory memory) { return core().local_base(memory); };
+  table.scalar = scalar;
+  table.copy = [](const abi::Copy* instruction) { copy(core(), ORIGIN(instruction->name), *instruction); };
+  table.vector = [](const abi::Vector* instruction) { vector(core(), ORIGIN(instruction->name), *instruction); };
+  table.set_flag = [](Pipe source, Pipe destination, int32_t id) {
+    core().flags.set(ORIGIN("SetFlag"), source, destination, id);
+  };
+  table.wait_flag = [](Pipe source, Pipe destination, int32_t id) {
+    core().flags.wait(ORIGIN("WaitFlag"), source, destination, id);
+  };
+  table.barrier = [](Pipe pipe) { core().flags.barrier(ORIGIN("PipeBarrier"), pipe); };
+  table.event_id = event_id;
+  table.reset_pipe = [] { destroy_pipe(core(), ORIGIN("")); };
+  table.reserve_static = [](Memory memory, uint64_t offset, uint64_t bytes) {
+    reserve_static(core(), ORIGIN("Alloc"), memory, {offset, offset + bytes});
+  };
+  table.create_queue = [](const abi::QueueShape* shape, uint32_t buffer_count, uint64_t bytes) {
+    return create_queue(core(), ORIGIN("InitBuffer"), *shape, buffer_count, bytes);
+  };
+  table.sole_buffer = [](uint32_t queue) { return sole_buffer(core(), ORIGIN("Get"), queue); };
+  table.allocate = [](uint32_t queue) { return allocate(core(), ORIGIN("AllocTensor"), queue); };
+  table.enqueue = [](uint32_t queue, uint32_t buffer) { enqueue(core(), ORIGIN("EnQue"), queue, buffer); };
+  table.dequeue = [](uint32_t queue) { return dequeue(core(), ORIGIN("DeQue"), queue); };
+  table.release = [](uint32_t queue, uint32_t buffer) { release(core(), ORIGIN("FreeTensor"), queue, buffer); };
+  table.queue_state = [](uint32_t queue, abi::QueueState which) {
+    return count_buffers(core(), ORIGIN(""), queue, which);
+  };
+  table.execute = [](uint32_t opcode, const char* name, void* instruction, uint64_t size) {
+    execute(core(), ORIGIN(name), opcode, instruction, size);
+  };
+  return table;
+}
+
+}  // namespace
+
+const abi::Engine& engine_table() {
+  static const abi::Engine table = make_table();
+  return table;
+}
+
+}  // namespace foothill::engine
