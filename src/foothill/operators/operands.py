@@ -35,6 +35,8 @@ class Operand:
         self.name = name
         self.view = view
         self.stand_in: Array | None = None  # replaces the memory while never-written elements are traced
+        self.is_read = isinstance(self, Input)
+        self.is_written = isinstance(self, Output)
 
     def __str__(self) -> str:
         return f"`{self.name}`"
@@ -59,6 +61,10 @@ class Operand:
     def array(self) -> Array:
         """The memory itself, in its own type."""
         return self.view.array() if self.stand_in is None else self.stand_in
+
+    def leave_alone(self) -> None:
+        """This call needs at most its shape, so its memory is neither checked nor marked as written."""
+        self.is_read = self.is_written = False
 
     def axis(self, dim: int, name: str = "dim", *, extra: int = 0) -> int:
         """Counts from the front. As in PyTorch, a tensor of rank 0 has an axis 0."""
@@ -95,10 +101,10 @@ class Input(Operand):
         """Cast as a card would, and only then widened."""
         return cast(cast(self.array, dtype), widened(dtype))
 
-    def indices(self, length: int, *, negative: bool = False) -> Array:
+    def indices(self, length: int, *, negative: bool = False, ignored: int | None = None) -> Array:
         """Its values as positions along an axis. With `negative`, they may count from the end."""
         indices, least = self.array.astype(np.int64, copy=False), -length if negative else 0
-        wild = (indices < least) | (indices >= length)
+        wild = ((indices < least) | (indices >= length)) & (ignored is None or indices != ignored)
         if wild.any():
             place = [int(each) for each in np.argwhere(wild)[0]] if wild.ndim else []
             raise BadData(f"{self} holds the index {indices[wild][0]} at {place}, and the axis has {length} elements")

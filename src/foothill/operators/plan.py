@@ -45,11 +45,11 @@ class Plan:
 
     @property
     def inputs(self) -> list[Input]:
-        return [each for each in self.sources if isinstance(each, Input)]
+        return [each for each in self.sources if isinstance(each, Input) and each.is_read]
 
     @property
     def outputs(self) -> list[Output]:
-        return [each for each in self.sources if isinstance(each, Output)]
+        return [each for each in self.sources if isinstance(each, Output) and each.is_written]
 
     @property
     def workspace_bytes(self) -> int:
