@@ -7,6 +7,7 @@ from foothill.engine.hardware import Pipe
 from foothill.findings import rules
 from foothill.findings.finding import Finding
 
+_FENCE = "DataSyncBarrier<MemDsbT::DDR>()"
 _CLEAN = "DataCacheCleanAndInvalid"
 
 
@@ -28,13 +29,14 @@ def _core(on_cube: int, number: int) -> str:
 
 @diagnosis
 def core_race(
-    scene: Scene, start: int, end: int, access: int, other_access: int, other_on_cube: int, other_core: int
+    scene: Scene, start: int, end: int, access: int, other_access: int, scalar: int, other_on_cube: int, other_core: int
 ) -> Finding:
     own, others, other = _Access(access), _Access(other_access), _core(other_on_cube, other_core)
     if scene.origin.address == scene.other.address and own is others:
         help = "give each core its own part, with an offset from GetBlockIdx(); to add the parts up, use SetAtomicAdd"
     else:
         help = "put SyncAll() between them, or a CrossCoreSetFlag on the first one's pipe and a CrossCoreWaitFlag"
+        help += f"; a polled flag needs {_FENCE} before it" * scalar
     return scene.finding(
         rules.CORE_RACE,
         f"{scene.call} {own.verb} {scene.operand('GM')}, which {other} {others.verb} with nothing to order the two",
@@ -54,6 +56,18 @@ def same_store(scene: Scene, start: int, end: int, other_on_cube: int, other_cor
         f"{other} writes them too",
         help="let one core do it, or give each its own part, with an offset from GetBlockIdx()",
         lenient=True,
+    )
+
+
+@diagnosis
+def flag_overtakes(scene: Scene) -> Finding:
+    return scene.finding(
+        rules.CORE_RACE,
+        "a flag may reach GM before the value that was stored ahead of it",
+        "another core polls this",
+        "and then reads this",
+        help=f"put {_FENCE} between them",
+        lenient=True,  # the other core may be polling for both
     )
 
 

@@ -32,6 +32,13 @@ struct Access {
   bool operator==(const Access& other) const { return record == other.record; }
 };
 
+// A problem states places relative to its own core's image.
+Origin seen_from(const Core& here, const Core& there, Origin origin) {
+  origin.pc =
+      static_cast<const char*>(origin.pc) + (here.assignment().image->base() - there.assignment().image->base());
+  return origin;
+}
+
 // The last accesses of one kind. Those that do not conflict with each other are kept for each core.
 class Shadow {
  public:
@@ -114,16 +121,15 @@ class Replay {
     const Traffic::Record &record = *here.record, &other = *there.record;
     const Allocation* allocation = here.core->allocation_at(part.start);
     uint64_t base = allocation != nullptr ? allocation->requested.start : 0;
-    Origin other_origin = other.stamp.origin;  // problems state places relative to their own core's image
-    other_origin.pc = static_cast<const char*>(other_origin.pc) +
-                      (here.core->assignment().image->base() - there.core->assignment().image->base());
     bool same_values = record.stamp.digest != 0 && record.stamp.digest == other.stamp.digest &&
                        record.range.start == other.range.start && record.range.end == other.range.end;
-    here.core->problems.add(same_values ? "same_store" : problem, record.stamp.origin, other_origin,
+    here.core->problems.add(same_values ? "same_store" : problem, record.stamp.origin,
+                            seen_from(*here.core, *there.core, other.stamp.origin),
                             {{"start", part.start - base},
                              {"end", part.end - base},
                              {"access", record.kind},
                              {"other_access", other.kind},
+                             {"scalar", record.stamp.pipe == Pipe::S || other.stamp.pipe == Pipe::S},
                              {"other_on_cube", there.core->on_cube()},
                              {"other_core", there.epoch().block}},
                             here.epoch().block);
@@ -135,8 +141,30 @@ class Replay {
   std::map<std::pair<const void*, const void*>, const Conflict*> problems_;
 };
 
+// Polled bytes do not race. But if a core polls one value, and at another line reads one that was stored just before
+// it, the first is a flag for the second.
+void find_overtaken_data(Core& writer, const Core& reader) {
+  const std::vector<Traffic::Record>& polls = reader.traffic.first_polls;
+  for (const auto& [flag, data] : writer.traffic.overtakers) {
+    for (size_t next = 1; next < polls.size(); ++next) {
+      const Traffic::Record &first = polls[next - 1], &second = polls[next];
+      if (first.range.overlaps(flag.range) && second.range.overlaps(data.range) &&
+          first.stamp.origin.pc != second.stamp.origin.pc) {
+        writer.report("flag_overtakes", flag.stamp.origin, {}, data.stamp.origin);
+      }
+    }
+  }
+}
+
 }  // namespace
 
-void find_core_races(const std::vector<Core*>& crew) { Replay(crew).run(); }
+void find_core_races(const std::vector<Core*>& crew) {
+  Replay(crew).run();
+  for (Core* writer : crew) {
+    for (const Core* reader : crew) {
+      if (reader != writer) find_overtaken_data(*writer, *reader);
+    }
+  }
+}
 
 }  // namespace foothill::engine

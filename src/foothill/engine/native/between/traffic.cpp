@@ -1,10 +1,16 @@
 #include "between/traffic.h"
 
 namespace foothill::engine {
+namespace {
+
+constexpr size_t kMaxPending = 64, kMaxListed = 256;
+constexpr uint64_t kAlways = ~uint64_t{0};
+
+}  // namespace
 
 void Traffic::begin_launch(uint32_t core, Signals& signals) {
   core_ = core, signals_ = &signals;
-  epochs_.clear(), polled.clear();
+  epochs_.clear(), polled.clear(), first_polls.clear(), overtakers.clear();
 }
 
 void Traffic::begin_block(int64_t block) { begin_epoch(block, {}); }
@@ -16,6 +22,7 @@ void Traffic::begin_epoch(int64_t block, const Knowledge& knowledge) {
 
 void Traffic::finish() {
   end_stores(0);
+  land_stores(kAlways);
   for (int kind = 0; kind < kKindCount; ++kind) {
     open_[kind].for_each(kEverything, [&](Range range, const Stamp& stamp) {
       epochs_.back().records.push_back({range, stamp, static_cast<Kind>(kind)});
@@ -33,7 +40,27 @@ void Traffic::end_stores(uint64_t digest) {
   storing_.clear();
 }
 
+void Traffic::land_stores(uint64_t until) {
+  if (pending_.empty() || pending_.back().stamp.time > until) return;
+  for (const Record& store : pending_) log(kWrite, store.range, store.stamp);
+  pending_.clear();
+}
+
+void Traffic::store_past_cache(Range range, Origin origin) {
+  Record store{range, now(origin, Pipe::S), kWrite};
+  land_stores(pending_.size() == kMaxPending ? kAlways : ordering_.drained(Pipe::S));
+  if (!pending_.empty() && overtakers.size() < kMaxListed) overtakers.emplace_back(store, pending_.back());
+  pending_.push_back(store);
+  signals_->post(range, vouch(Pipe::S));
+  for (Record& each : pending_) each.stamp.time = ordering_.time(Pipe::S);
+}
+
 Knowledge Traffic::release(Pipe pipe) {
+  land_stores(kAlways);
+  return vouch(pipe);
+}
+
+Knowledge Traffic::vouch(Pipe pipe) {
   Ordering::Clock clock = ordering_.release(pipe);
   // The scalar unit issues the signal, so its own accesses are done.
   clock[static_cast<int>(Pipe::S)] = ordering_.release(Pipe::S)[static_cast<int>(Pipe::S)];
@@ -48,7 +75,9 @@ void Traffic::acquire(const Knowledge& knowledge) {
   if (!(joined == epochs_[current].knowledge)) begin_epoch(epochs_[current].block, joined);
 }
 
-void Traffic::poll(Range range) {
+void Traffic::poll(Range range, Origin origin) {
+  if (first_polls.size() < kMaxListed && !polled.overlaps(range))
+    first_polls.push_back({range, {origin, Pipe::S, 0, 0}, kRead});
   polled.assign(range, true);
   unsettled_.assign(range, true);
 }

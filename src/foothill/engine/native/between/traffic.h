@@ -67,17 +67,25 @@ class Traffic {
   void acquire(const Knowledge& knowledge);
   void post(Range range, Pipe pipe) { signals_->post(range, release(pipe)); }
 
+  // Scalar stores past the cache may overtake each other, so as signals they do not vouch for those that are pending.
+  void store_past_cache(Range range, Origin origin);
+
   // The core is about to read a signal. It follows whoever has posted one there by the time that it acts on it.
-  void poll(Range range);
+  void poll(Range range, Origin origin);
   void settle() {
     if (!unsettled_.empty()) settle_polls();
   }
 
   const std::vector<Epoch>& epochs() const { return epochs_; }
+  // In their order, up to a limit: the first poll of each signal, and stores with the pending one before them.
+  std::vector<Record> first_polls;
+  std::vector<std::pair<Record, Record>> overtakers;
   RangeMap<bool> polled;  // these bytes are for synchronization, and race by design
 
  private:
   void settle_polls();
+  void land_stores(uint64_t until);
+  Knowledge vouch(Pipe pipe);
   void begin_epoch(int64_t block, const Knowledge& knowledge);
 
   Ordering& ordering_;
@@ -85,7 +93,7 @@ class Traffic {
   Signals* signals_ = nullptr;
   std::vector<Epoch> epochs_;
   RangeMap<Stamp> open_[kKindCount];  // the last epoch's records: a later one replaces an earlier one
-  std::vector<Record> storing_;
+  std::vector<Record> storing_, pending_;
   RangeMap<bool> unsettled_;
 };
 

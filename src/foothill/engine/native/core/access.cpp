@@ -53,7 +53,7 @@ char* Core::access_scalar(Origin origin, const abi::Operand& operand, uint64_t s
     report("never_written_read", origin, {{"memory", operand.memory}}, taint_cause(address, {}));
   } else if (operand.memory == Memory::UB) {
     fetches.read(range);
-    if (std::optional<Range> flag = fetches.flag_behind(range)) traffic.poll(*flag);
+    if (std::optional<Range> flag = fetches.flag_behind(range)) traffic.poll(*flag, origin);
   }
   return reinterpret_cast<char*>(address);
 }
@@ -153,14 +153,15 @@ void Core::record_copy(Origin origin, Pipe pipe, Range range, Effect effect, boo
 void Core::record_scalar(Origin origin, Range range, bool writes) {
   if (!writes && (volatile_ || cache.is_refetch(range))) {
     touched[kPolled].assign(range, true);
-    traffic.poll(range);
+    traffic.poll(range, origin);
     if (++polls_ % kPollsPerTurn == 0) let_others_run();
     return;
   }
   touched[writes ? kWritten : kRead].assign(range, true);
+  if (volatile_) return traffic.store_past_cache(range, origin);
   traffic.log(writes ? Traffic::kWrite : Traffic::kRead, range, traffic.now(origin, Pipe::S));
   // Older images do not say which of their stores are volatile.
-  bool bypasses = writes && (volatile_ || assignment_.image->exports().engine_size <= offsetof(abi::Engine, post));
+  bool bypasses = writes && assignment_.image->exports().engine_size <= offsetof(abi::Engine, post);
   bypasses ? traffic.post(range, Pipe::S) : cache.access(origin, range, writes);
 }
 

@@ -45,6 +45,7 @@ class Ordering {
   }
 
   uint64_t time(Pipe pipe) { return issued(pipe); }  // of its current instruction
+  uint64_t drained(Pipe pipe) { return known(pipe)[static_cast<int>(pipe)]; }
 
   // The hardware makes the current instruction wait for those of `other` that it conflicts with.
   void interlock(Pipe other) { interlocked_ |= 1 << static_cast<int>(other); }
