@@ -103,9 +103,9 @@ def test_a_task_outlives_its_descriptors(acl, no_findings):
 
 def test_second_phase_refusals(acl):
     operand = tensor(acl, np.zeros(2, "f4"))
-    _, _, executor = plan(acl, "InplaceAdd", operand, operand, scalar(acl, np.float32(1)))
-    assert acl.aclnnInplaceAdd(None, 0, None, None) == acl.aclnnInplaceAdd(None, 32, executor, None) == 161001
-    assert [acl.aclDestroyAclOpExecutor(each) for each in (None, executor, executor)] == [561103, 0, 561000]
+    spent, unused = (plan(acl, "InplaceAdd", operand, operand, scalar(acl, np.float32(1)))[2] for _ in range(2))
+    assert acl.aclnnInplaceAdd(None, 0, None, None) == acl.aclnnInplaceAdd(None, 32, spent, None) == 161001
+    assert [acl.aclDestroyAclOpExecutor(each) for each in (None, spent, unused, unused)] == [561103, 561000, 0, 561000]
 
 
 @pytest.mark.parametrize("dtype", SUPPORTED, ids=str)

@@ -122,7 +122,7 @@ CASE(strided_view_skips_the_unwritten) {
   aclrtMalloc(reinterpret_cast<void**>(&memory), kBytes, kPolicy);  // party
   for (int even = 0; even < 16; even += 2) aclrtMemset(memory + even, 4, 0, 4);
   aclOpExecutor* executor = plan_add(floats(zeros(8), 8), floats(memory + !fixed, 8, 2));
-  aclnnInplaceAdd(nullptr, 0, executor, nullptr);  // warning: uninitialized
+  aclnnInplaceAdd(zeros(1024), 4096, executor, nullptr);  // warning: uninitialized
 }
 
 CASE(workspace_released_before_the_launch) {

@@ -32,3 +32,53 @@ CASE(unwritten_element_is_moved_and_then_used) {
   aclnnInplaceAddGetWorkspaceSize(picked, picked, aclCreateScalar(&one, ACL_FLOAT), &size, &executor);
   aclnnInplaceAdd(nullptr, 0, executor, nullptr);  // warning: uninitialized
 }
+
+// Doubles every other element of eight, for which a card needs a workspace.
+aclTensor* plan_strided_add() {
+  int64_t count = 4, stride = 2, stored = 8;
+  float one = 1;
+  aclTensor* view = aclCreateTensor(&count, 1, ACL_FLOAT, &stride, 0, ACL_FORMAT_ND, &stored, 1, zeros(8));
+  aclnnInplaceAddGetWorkspaceSize(view, view, aclCreateScalar(&one, ACL_FLOAT), &size, &executor);
+  return view;
+}
+
+CASE(workspace_left_out) {
+  plan_strided_add();
+  if (!fixed) size = 0;
+  aclnnInplaceAdd(fixed ? zeros<char>(size) : nullptr, size, executor, nullptr);  // error: workspace-too-small
+}
+
+CASE(executor_repeated_without_being_repeatable) {
+  plan_strided_add();
+  if (fixed) aclSetAclOpExecutorRepeatable(executor);
+  aclnnInplaceAdd(zeros<char>(size), size, executor, nullptr);  // party
+  aclnnInplaceAdd(zeros<char>(size), size, executor, nullptr);  // error: executor-reuse
+}
+
+CASE(repeatable_executor_is_destroyed) {
+  plan_strided_add();
+  aclSetAclOpExecutorRepeatable(executor);
+  if (!fixed) aclDestroyAclOpExecutor(executor);                // party
+  aclnnInplaceAdd(zeros<char>(size), size, executor, nullptr);  // error: invalid-handle
+}
+
+CASE(repeatable_executor_loses_its_tensor) {
+  aclTensor* view = plan_strided_add();
+  aclSetAclOpExecutorRepeatable(executor);
+  aclnnInplaceAdd(zeros<char>(size), size, executor, nullptr);
+  if (!fixed) aclDestroyTensor(view);                           // party
+  aclnnInplaceAdd(zeros<char>(size), size, executor, nullptr);  // error: invalid-handle
+}
+
+CASE(address_given_to_another_descriptor) {
+  aclTensor* view = plan_strided_add();
+  aclSetAclOpExecutorRepeatable(executor);
+  aclSetInputTensorAddr(executor, 0, fixed ? view : vector_of(nullptr, 4), zeros(8));  // warning: no-op
+}
+
+CASE(item_destroyed_before_its_list) {
+  aclTensor* item = vector_of(zeros(1), 1);
+  aclTensorList* list = aclCreateTensorList(&item, 1);
+  if (!fixed) aclDestroyTensor(item);  // party
+  aclDestroyTensorList(list);          // error: invalid-handle
+}

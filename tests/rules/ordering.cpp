@@ -49,7 +49,7 @@ CASE(interleaved_views_on_two_streams) {
     uint64_t workspace;
     aclOpExecutor* executor;
     aclnnInplaceAddGetWorkspaceSize(view, view, aclCreateScalar(&one, ACL_FLOAT), &workspace, &executor);
-    aclnnInplaceAdd(nullptr, 0, executor, new_stream());  // error: stream-race
+    aclnnInplaceAdd(zeros<char>(workspace), workspace, executor, new_stream());  // error: stream-race
   }
 }
 

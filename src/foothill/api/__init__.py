@@ -7,7 +7,8 @@ from foothill.abi.function import Function
 from foothill.abi.header import FUNCTIONS
 
 _FIRST = ("base", "lifecycle", "devices", "streams", "events", "memory", "graphs", "kernels")
-_OPERATORS = ("descriptors", "operators", "layouts")  # they need NumPy, and so load only when one of theirs is called
+# These need NumPy, and so load only when one of their functions is called.
+_OPERATORS = ("descriptors", "executors", "operators", "layouts")
 
 
 def load(*, operators: bool = True) -> None:

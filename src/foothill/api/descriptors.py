@@ -4,7 +4,7 @@ from array import array
 from dataclasses import replace
 from typing import Annotated
 
-from foothill.abi.ctype import F32, I64, U64, Address, Const, CType, HandleType, In, Out, PointerType, Ref
+from foothill.abi.ctype import F32, I64, U64, Address, Const, CType, HandleType, In, Out, PointerType, Ref, ctype_of
 from foothill.abi.header import Header
 from foothill.api.base import Format
 from foothill.api.headers import status_codes
@@ -16,6 +16,7 @@ from foothill.operators.descriptors import (
     DescriptorList,
     FloatArray,
     IntArray,
+    Items,
     Scalar,
     ScalarList,
     Tensor,
@@ -89,7 +90,7 @@ def create_tensor(
 def create_scalar(thread: Thread, value: Address, data_type: DataType) -> Scalar:
     if not isinstance(data_type, DataType) or data_type in _NO_SCALARS:
         raise AclError(Status.NN_PARAM_INVALID, f"there are no scalars of type {int(data_type)}")
-    return Scalar(thread, data_type, thread.process.host.read(value, data_type.size_bytes))
+    return Scalar(thread, data_type, thread.process.host.read(value, data_type.bytes_for(1)))
 
 
 @acl_meta.function("aclCreateIntArray")
@@ -121,11 +122,86 @@ def create_scalar_list(
     return ScalarList(thread, value.take(size) if value and size else ())
 
 
+@acl_meta.function("aclInitTensor")
+def init_tensor(
+    thread: Thread,
+    tensor: Tensor,
+    view_dims: In[I64] | None,
+    view_dims_num: U64,
+    data_type: DataType,
+    stride: In[I64] | None,
+    offset: I64,
+    format: Format,
+    storage_dims: In[I64] | None,
+    storage_dims_num: U64,
+    tensor_data_addr: Address | None,
+) -> None:
+    """Dimensions and an address that are NULL or empty stay as they were."""
+    old = tensor.view
+    shape = (view_dims and _dims(view_dims, view_dims_num, "viewDims")) or old.shape
+    storage_shape = (storage_dims and _dims(storage_dims, storage_dims_num, "storageDims")) or old.storage_shape
+    strides = tuple(stride.take(len(shape))) if stride and view_dims_num == len(shape) else row_major_strides(shape)
+    tensor.view = View(data_type, shape, strides, offset, storage_shape, format, tensor_data_addr or old.address)
+
+
+@acl_meta.function("aclSetRawTensorAddr")
+def set_raw_tensor_address(thread: Thread, tensor: Tensor, addr: Address | None) -> None:
+    """The address of the storage, to which the tensor's offset is added."""
+    tensor.view = tensor.view.changed(address=addr or 0)
+
+
+@acl_meta.function("aclGetRawTensorAddr")
+def get_raw_tensor_address(thread: Thread, tensor: Const[Tensor], addr: Out[Address]) -> None:
+    addr.set(tensor.view.address)
+
+
+def _hand_over(thread: Thread, values: tuple[int, ...], pointer: Ref[int], count: Ref[int]) -> None:
+    data, services = array("q", values).tobytes(), thread.process.services
+    address = thread.invoke(services.new_array, len(data)) if services.new_array else thread.place(data)
+    if not address:
+        raise AclError(Status.NN_INNER_NULLPTR, "the process has no memory left for the array")
+    thread.process.host.write(address, data)
+    pointer.set(address)
+    count.set(len(values))
+
+
 @acl_meta.function("aclGetViewShape")
 def get_view_shape(thread: Thread, tensor: Const[Tensor], view_dims: Out[_Dims], view_dims_num: Out[U64]) -> None:
     """The caller frees the array with delete[]."""
-    view_dims.set(thread.place(array("q", tensor.view.shape or [0]).tobytes()))
-    view_dims_num.set(len(tensor.view.shape))
+    _hand_over(thread, tensor.view.shape, view_dims, view_dims_num)
+
+
+@acl_meta.function("aclGetStorageShape")
+def get_storage_shape(
+    thread: Thread, tensor: Const[Tensor], storage_dims: Out[_Dims], storage_dims_num: Out[U64]
+) -> None:
+    """The caller frees the array with delete[]."""
+    _hand_over(thread, tensor.view.storage_shape, storage_dims, storage_dims_num)
+
+
+@acl_meta.function("aclGetViewStrides")
+def get_view_strides(thread: Thread, tensor: Const[Tensor], strides_value: Out[_Dims], strides_num: Out[U64]) -> None:
+    """The caller frees the array with delete[]."""
+    _hand_over(thread, tensor.view.strides, strides_value, strides_num)
+
+
+@acl_meta.function("aclGetViewOffset")
+def get_view_offset(thread: Thread, tensor: Const[Tensor], offset: Out[I64]) -> None:
+    offset.set(tensor.view.offset)
+
+
+@acl_meta.function("aclGetFormat")
+def get_format(thread: Thread, tensor: Const[Tensor], format: Out[Format]) -> None:
+    format.set(tensor.view.format if isinstance(tensor.view.format, Format) else Format.UNDEFINED)
+
+
+@acl_meta.function("aclGetDataType")
+def get_data_type(thread: Thread, tensor: Const[Tensor], data_type: Out[DataType]) -> None:
+    data_type.set(tensor.view.dtype if isinstance(tensor.view.dtype, DataType) else DataType.DT_UNDEFINED)
+
+
+def _get_size(thread: Thread, items: Items[object], size: Out[U64]) -> None:
+    size.set(len(items.items))
 
 
 def _destroy(thread: Thread, descriptor: Descriptor | None) -> None:
@@ -134,9 +210,11 @@ def _destroy(thread: Thread, descriptor: Descriptor | None) -> None:
 
 
 for _kind, _parameter in _DESCRIPTORS.items():
-    _comment = "It destroys the items too." if issubclass(_kind, DescriptorList) else ""
-    _pointer = HandleType(f"const acl{_kind.__name__}*", kind=_kind, nullable=True)
-    acl_meta.add(f"aclDestroy{_kind.__name__}", [(_parameter, _pointer)], _destroy, comment=_comment)
+    _name, _comment = _kind.__name__, "It destroys the items too." if issubclass(_kind, DescriptorList) else ""
+    _pointer = HandleType(f"const acl{_name}*", kind=_kind)
+    acl_meta.add(f"aclDestroy{_name}", [(_parameter, replace(_pointer, nullable=True))], _destroy, comment=_comment)
+    if issubclass(_kind, Items):
+        acl_meta.add(f"aclGet{_name}Size", [(_parameter, _pointer), ("size", ctype_of(Out[U64]))], _get_size)
 
 
 @aclnn_base.function("aclnnInit")
@@ -149,18 +227,4 @@ def finalize(thread: Thread) -> None:
     """Optional: there are no cached kernels to release."""
 
 
-@acl_meta.function("aclDestroyAclOpExecutor")
-def destroy_executor(thread: Thread, executor: Executor | None) -> None:
-    if executor is None:
-        raise AclError(Status.NN_INNER_NULLPTR, "`executor` is NULL")
-    executor.destroy(thread.site)
-
-
-acl_meta.not_built("""
-    aclGetStorageShape aclGetViewStrides aclGetViewOffset aclGetFormat aclGetDataType
-    aclGetIntArraySize aclGetFloatArraySize aclGetBoolArraySize aclGetTensorListSize aclGetScalarListSize
-    aclInitTensor aclSetAclOpExecutorRepeatable AclSetInputTensorAddr AclSetOutputTensorAddr
-    AclSetDynamicInputTensorAddr AclSetDynamicOutputTensorAddr AclSetTensorAddr AclSetDynamicTensorAddr
-    aclSetInputTensorAddr aclSetOutputTensorAddr aclSetDynamicInputTensorAddr aclSetDynamicOutputTensorAddr
-    aclSetTensorAddr aclSetDynamicTensorAddr aclSetRawTensorAddr aclGetRawTensorAddr aclDumpOpTensors
-""")
+acl_meta.not_built("aclDumpOpTensors")

@@ -9,6 +9,8 @@ from foothill.abi.ctype import F32, I8, I32, I64, U32, U64, Address, Const, CTyp
 from foothill.abi.header import Header
 from foothill.api.descriptors import aclnn_header
 from foothill.errors import AclError
+from foothill.findings import rules
+from foothill.findings.finding import Label
 from foothill.operators import families
 from foothill.operators import operator as declared
 from foothill.operators.datatype import DataType
@@ -65,12 +67,6 @@ def header(name: str) -> Header:
     return Header.all[path]
 
 
-def _launch(thread: Thread, workspace: int | None, size: int, executor: Executor, stream: Stream | None) -> None:
-    if size and workspace is None:
-        raise AclError(Status.NN_PARAM_NULLPTR, f"`workspace` is NULL, although its size is {size}")
-    executor.launch(thread, stream, workspace or 0, size)
-
-
 def _export(operator: Operator) -> None:
     def plan(thread: Thread, *arguments: Any) -> None:
         *given, workspace_size, executor = arguments
@@ -78,12 +74,20 @@ def _export(operator: Operator) -> None:
         workspace_size.set(planned.plan.workspace_bytes)
         executor.set(planned)
 
+    def launch(thread: Thread, workspace: int | None, size: int, executor: Executor, stream: Stream | None) -> None:
+        # The second phases of a kind are all one function, and the two kinds have different objects as executors.
+        if executor.operator.generated != operator.generated:
+            name, planned = f"aclnn{executor.operator.name}", [Label.at(executor.created_at, "created here")]
+            message, help = f"`executor` is one of {name}", f"launch it with {name}"
+            raise AclError(Status.NN_INNER, message, help=help, rule=rules.INVALID_HANDLE, related=planned)
+        executor.launch(thread, stream, workspace or 0, size)
+
     parameters = [
         (each.name, replace(_C_TYPES[each.kind], nullable=True) if each.optional else _C_TYPES[each.kind])
         for each in operator.c_parameters
     ]
     header(operator.header).add(f"aclnn{operator.name}GetWorkspaceSize", parameters + _RESULTS, plan)
-    header(operator.header).add(f"aclnn{operator.name}", _LAUNCH, _launch)
+    header(operator.header).add(f"aclnn{operator.name}", _LAUNCH, launch)
 
 
 for _family in pkgutil.iter_modules(families.__path__):

@@ -112,7 +112,13 @@ EXECUTOR_REUSE = _rule(
     "executor-reuse",
     Level.ERROR,
     "A spent aclnn executor is launched again.",
-    "a launch frees its executor: call the GetWorkspaceSize function again for each launch",
+    "a launch frees its executor: plan again for each launch, or call aclSetAclOpExecutorRepeatable before the first",
+)
+WORKSPACE_TOO_SMALL = _rule(
+    "workspace-too-small",
+    Level.ERROR,
+    "An aclnn operator is launched with less workspace than its first phase asked for.",
+    "allocate the size that the GetWorkspaceSize function gives, and pass both the memory and that size",
 )
 DEADLOCK = _rule(
     "deadlock",
@@ -147,7 +153,7 @@ UNSUPPORTED_DTYPE = _rule(
 NO_OP = _rule(
     "no-op",
     Level.WARNING,
-    "An instruction has a count or a length of zero, or ignores a parameter that it was given.",
+    "An instruction has a count or a length of zero, or it or a call ignores a parameter that it was given.",
     "skip the instruction when there is nothing to do",
 )
 COPY_TRUNCATED = _rule(

@@ -43,39 +43,61 @@ class DataType(IntEnum):
     @property
     def numpy_name(self) -> str | None:
         """None for the types that Foothill cannot compute with."""
-        return _NUMERIC[self][0] if self in _NUMERIC else None
+        return _COMPUTABLE[self][0] if self in _COMPUTABLE else None
 
     @property
     def category(self) -> Category:
-        return _NUMERIC[self][1]
+        return _COMPUTABLE[self][1]
 
     @property
     def size_bytes(self) -> int:
         """As aclDataTypeSize answers, which is 8 for the packed floats that it does not know."""
-        return _NUMERIC[self][2] if self in _NUMERIC else _OTHER_SIZES.get(self, 8)
+        return 8 if self.is_packed and self not in (_D.INT4, _D.UINT1) else self.bytes_for(1)
+
+    @property
+    def bits(self) -> int:
+        return _BITS[self]
+
+    @property
+    def is_packed(self) -> bool:
+        """Elements share bytes, with the first in the lowest bits."""
+        return self.bits % 8 != 0
+
+    def bytes_for(self, elements: int) -> int:
+        return -(-elements * self.bits // 8)
 
 
 _D = DataType
-_NUMERIC = {
-    _D.BOOL: ("bool", Category.BOOL, 1),
-    _D.UINT8: ("uint8", Category.INTEGER, 1),
-    _D.INT8: ("int8", Category.INTEGER, 1),
-    _D.UINT16: ("uint16", Category.INTEGER, 2),
-    _D.INT16: ("int16", Category.INTEGER, 2),
-    _D.UINT32: ("uint32", Category.INTEGER, 4),
-    _D.INT32: ("int32", Category.INTEGER, 4),
-    _D.UINT64: ("uint64", Category.INTEGER, 8),
-    _D.INT64: ("int64", Category.INTEGER, 8),
-    _D.FLOAT16: ("float16", Category.FLOAT, 2),
-    _D.BF16: ("bfloat16", Category.FLOAT, 2),
-    _D.FLOAT: ("float32", Category.FLOAT, 4),
-    _D.DOUBLE: ("float64", Category.FLOAT, 8),
-    _D.COMPLEX64: ("complex64", Category.COMPLEX, 8),
-    _D.COMPLEX128: ("complex128", Category.COMPLEX, 16),
+_NUMERIC = {  # NumPy's name, the category and the bits
+    _D.BOOL: ("bool", Category.BOOL, 8),
+    _D.UINT8: ("uint8", Category.INTEGER, 8),
+    _D.INT8: ("int8", Category.INTEGER, 8),
+    _D.UINT16: ("uint16", Category.INTEGER, 16),
+    _D.INT16: ("int16", Category.INTEGER, 16),
+    _D.UINT32: ("uint32", Category.INTEGER, 32),
+    _D.INT32: ("int32", Category.INTEGER, 32),
+    _D.UINT64: ("uint64", Category.INTEGER, 64),
+    _D.INT64: ("int64", Category.INTEGER, 64),
+    _D.FLOAT16: ("float16", Category.FLOAT, 16),
+    _D.BF16: ("bfloat16", Category.FLOAT, 16),
+    _D.FLOAT: ("float32", Category.FLOAT, 32),
+    _D.DOUBLE: ("float64", Category.FLOAT, 64),
+    _D.COMPLEX64: ("complex64", Category.COMPLEX, 64),
+    _D.COMPLEX128: ("complex128", Category.COMPLEX, 128),
 }
-_OTHER_SIZES = {_D.DT_UNDEFINED: 0, _D.STRING: 0, _D.COMPLEX32: 4} | dict.fromkeys(
-    (_D.INT4, _D.UINT1, _D.HIFLOAT8, _D.FLOAT8_E5M2, _D.FLOAT8_E4M3FN, _D.FLOAT8_E8M0), 1
-)
+_NARROW = {  # only operators that quantize take these
+    _D.INT4: ("int4", Category.INTEGER, 4),
+    _D.FLOAT8_E5M2: ("float8_e5m2", Category.FLOAT, 8),
+    _D.FLOAT8_E4M3FN: ("float8_e4m3fn", Category.FLOAT, 8),
+    _D.FLOAT8_E8M0: ("float8_e8m0fnu", Category.FLOAT, 8),
+    _D.FLOAT6_E3M2: ("float6_e3m2fn", Category.FLOAT, 6),
+    _D.FLOAT6_E2M3: ("float6_e2m3fn", Category.FLOAT, 6),
+    _D.FLOAT4_E2M1: ("float4_e2m1fn", Category.FLOAT, 4),
+}
+_COMPUTABLE = _NUMERIC | _NARROW
+_BITS = {dtype: bits for dtype, (_, _, bits) in _COMPUTABLE.items()}
+_BITS |= {_D.DT_UNDEFINED: 0, _D.STRING: 0, _D.UINT1: 1, _D.FLOAT4_E1M2: 4, _D.HIFLOAT8: 8, _D.COMPLEX32: 32}
+_WIDENED = dict.fromkeys((_D.FLOAT16, _D.BF16, *_NARROW), _D.FLOAT) | {_D.INT4: _D.INT8}
 _WIDE_UNSIGNED = {_D.UINT16, _D.UINT32, _D.UINT64}
 _MIXED = {
     frozenset({_D.UINT8, _D.INT8}): _D.INT16,
@@ -100,14 +122,14 @@ def spelled(dtype: int) -> str:
 
 def widened(dtype: DataType) -> DataType:
     """The type that `dtype` is computed in."""
-    return _D.FLOAT if dtype in (_D.FLOAT16, _D.BF16) else dtype
+    return _WIDENED.get(dtype, dtype)
 
 
 def promote(first: DataType, second: DataType) -> DataType | None:
     """The type of a result of two tensors: PyTorch's rule, not NumPy's. None if they do not combine."""
     if first is not second and {first, second} & _WIDE_UNSIGNED:
         return None
-    wider = max(first, second, key=lambda each: (each.category, each.size_bytes))
+    wider = max(first, second, key=lambda each: (each.category, each.bits))
     return _MIXED.get(frozenset({first, second}), wider)
 
 

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from foothill import system
 from foothill.checks.extent import Extent
-from foothill.errors import unsupported
+from foothill.errors import AclError, unsupported
+from foothill.findings import rules
 from foothill.findings.site import Site
-from foothill.operators.datatype import DataType
+from foothill.operators.datatype import EVERYTHING, DataType
 from foothill.runtime.resource import Resource
 from foothill.runtime.thread import Thread
 from foothill.status import Status
@@ -23,13 +24,14 @@ T = TypeVar("T")
 D = TypeVar("D", bound="Descriptor")
 
 FORMAT_ND, FORMAT_NZ = 2, 29  # of aclFormat
+_OWNERSHIP = "a list destroys its items: give each place in a list a descriptor of its own, and destroy only the list"
 
 
 def numpy_type(dtype: DataType) -> np.dtype[Any]:
     if dtype.numpy_name is None:
         raise unsupported(f"computing with ACL_{dtype.name}")
-    if dtype is DataType.BF16:
-        importlib.import_module("ml_dtypes")  # slow to load, and it teaches NumPy the name
+    if dtype is DataType.BF16 or dtype not in EVERYTHING:
+        importlib.import_module("ml_dtypes")  # slow to load, and it teaches NumPy the names
     return np.dtype(dtype.numpy_name)
 
 
@@ -60,28 +62,48 @@ class View:
 
     @property
     def extent(self) -> Extent:
-        return Extent.strided(self.first, self.dtype.size_bytes, self.shape, self.stride_bytes)
+        if not self.dtype.is_packed:
+            return Extent.strided(self.first, self.dtype.size_bytes, self.shape, self.stride_bytes)
+        bits = Extent.strided(
+            8 * self.first, self.dtype.bits, self.shape, [each * self.dtype.bits for each in self.strides]
+        )
+        if any(stride % 8 for _, stride in bits.axes):  # runs that start within bytes count with their gaps
+            bits = Extent(bits.start, bits.end - bits.start)
+        axes = tuple((count, stride // 8) for count, stride in bits.axes)
+        return Extent(bits.start // 8, (bits.start % 8 + bits.run + 7) // 8, axes)
 
     def changed(self, **fields: Any) -> "View":
         return replace(self, **fields)
 
     def array(self) -> Array:
-        """The memory itself. The caller has checked that it exists."""
+        """The memory itself, or a copy if its type is packed. The caller has checked that it exists."""
         if not self.size:
             return np.empty(self.shape, numpy_type(self.dtype))
         extent = self.extent
         memory = system.view(extent.start, extent.end - extent.start)
         dtype = numpy_type(self.dtype)
+        if self.dtype.is_packed:
+            before, skipped_bits = divmod(8 * (self.first - extent.start), self.dtype.bits)
+            codes = _unpacked(np.frombuffer(memory, np.uint8), self.dtype.bits, skipped_bits)
+            return np.ndarray(self.shape, dtype, codes, before, self.strides)
         return np.ndarray(self.shape, dtype, memory, self.first - extent.start, self.stride_bytes)
 
     @property
     def first(self) -> int:
-        return self.address + self.offset * self.dtype.size_bytes
+        return self.address + self.offset * self.dtype.bits // 8
 
     @property
     def stride_bytes(self) -> list[int]:
         pairs = zip(self.shape, self.strides, strict=True)
         return [stride * self.dtype.size_bytes if length > 1 else 0 for length, stride in pairs]
+
+
+def _unpacked(data: Array, bits: int, skipped_bits: int) -> Array:
+    """A byte for each element."""
+    if bits == 4:  # far faster, and the size of real weights
+        return np.stack((data & 0xF, data >> 4), axis=-1)
+    stream = np.unpackbits(data, bitorder="little")[skipped_bits:]
+    return np.packbits(stream[: stream.size // bits * bits].reshape(-1, bits), axis=-1, bitorder="little")
 
 
 class Descriptor(Resource):
@@ -103,9 +125,13 @@ class Scalar(Descriptor):
     noun = "scalar"
 
     def __init__(self, thread: Thread, dtype: DataType, data: bytes) -> None:
-        self.value = np.frombuffer(data, numpy_type(dtype)).reshape(())
         super().__init__(thread)
         self.dtype = dtype
+        self._data = data
+
+    @property
+    def value(self) -> Array:
+        return np.frombuffer(self._data, numpy_type(self.dtype)).reshape(())
 
 
 class Items(Descriptor, Generic[T]):
@@ -129,17 +155,24 @@ class BoolArray(Items[bool]):
 class DescriptorList(Items[D | None]):
     """It owns its items."""
 
-    def destroy(self, site: Site) -> None:
-        super().destroy(site)
-        refusals = []
+    def require_live_items(self, name: str) -> None:
         for at, item in enumerate(self.items):
             if item and item.destroyed_at:
-                refusals.append(item.refuse_stale(f"array[{at}]", item.destroyed_at))
-            elif item:
+                refusal = item.refuse_stale(f"{name}[{at}]", item.destroyed_at)
+                refusal.help = _OWNERSHIP
+                raise refusal
+
+    def destroy(self, site: Site) -> None:
+        super().destroy(site)
+        items = [item for item in self.items if item]
+        try:
+            self.require_live_items("array")
+        finally:
+            for item in items:
                 item.destroy(site)
-        if refusals:
-            refusals[0].help = "a list destroys its items: destroy each only through one list, and not by itself"
-            raise refusals[0]
+        if len(set(items)) < len(items):
+            message = f"`array` holds one {items[0].noun} twice, and so destroys it twice"
+            raise AclError(self.stale_status, message, help=_OWNERSHIP, rule=rules.INVALID_HANDLE)
 
 
 class TensorList(DescriptorList[Tensor]):

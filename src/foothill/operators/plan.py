@@ -2,27 +2,31 @@
 
 import math
 import typing
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from foothill.chips import Chip
 from foothill.errors import AclError, unsupported
-from foothill.operators.datatype import DataType, spelled
-from foothill.operators.descriptors import FORMAT_NZ, Descriptor, Items, Scalar, Tensor
+from foothill.operators.datatype import EVERYTHING, DataType, spelled
+from foothill.operators.descriptors import FORMAT_NZ, Descriptor, Items, Scalar, Tensor, View
 from foothill.operators.operands import Input, Number, Operand, Output, invalid, require
 from foothill.operators.operator import Operator, Parameter
 from foothill.status import Status
 
 MAX_RANK = 8
+_MAX_ELEMENTS = 1 << 48
 _WORKSPACE_BLOCK = 512
 
 
 class Plan:
     """It holds a snapshot of the descriptors, which may be destroyed or changed afterwards."""
 
-    def __init__(self, operator: Operator, chip: Chip, arguments: Sequence[Any]) -> None:
+    def __init__(
+        self, operator: Operator, chip: Chip, arguments: Sequence[Any], views: Mapping[str, View] | None = None
+    ) -> None:
+        """`views` stand for the descriptors' own, by the names of the operands."""
         self.operator = operator
         self.sources: dict[Operand, Tensor] = {}  # every tensor's descriptor, in the order of the parameters
         self.moved: list[Operand] = []
@@ -30,18 +34,22 @@ class Plan:
         if operator.aliased is not None:
             given.insert(operator.aliased, given[0])
         self._chip = chip
-        operands = [self._bind(*pair) for pair in zip(operator.parameters, given, strict=True)]
+        self.views = dict(views or {})  # as they were given: an operator may change those of its operands
+        self.operands = [self._bind(*pair) for pair in zip(operator.parameters, given, strict=True)]
         for operand in self.sources:
             _check_shape(operand)
-        with np.errstate(all="ignore"):
-            self.compute = operator.plan(*operands)
+        try:
+            with np.errstate(all="ignore"):
+                self.compute = operator.plan(*self.operands)
+        except AclError:
+            raise
+        except Exception as error:  # a case that the operator's own checks do not foresee
+            raise unsupported(f"aclnn{operator.name} with these arguments: {error!r}") from None
         for operand in self.inputs:
             _check_storage(operand)
-        for operand, tensor in self.sources.items():
+        for operand in self.sources:
             if operand.view.format == FORMAT_NZ:  # an operator that knows the layout has changed the view
                 raise unsupported(f"ACL_FORMAT_FRACTAL_NZ for {operand} of aclnn{operator.name}")
-            if isinstance(operand, Output) and operand.new_view:
-                tensor.view = operand.new_view
 
     @property
     def inputs(self) -> list[Input]:
@@ -60,7 +68,7 @@ class Plan:
         converts = not self.operator.moves and any(each.dtype is not outputs[0].result_dtype for each in self.sources)
         staged = [each for each in self.sources if converts or not each.view.is_contiguous]
         staged += outputs * self.operator.scratch
-        return sum(-(-each.size * each.dtype.size_bytes // _WORKSPACE_BLOCK) for each in staged) * _WORKSPACE_BLOCK
+        return sum(-(-each.dtype.bytes_for(each.size) // _WORKSPACE_BLOCK) for each in staged) * _WORKSPACE_BLOCK
 
     def _bind(self, parameter: Parameter, value: Any) -> Any:
         if not isinstance(value, Items):
@@ -76,8 +84,6 @@ class Plan:
         kind, *optional = typing.get_args(kind) or [kind]
         if item is None and not optional:
             raise AclError(Status.NN_PARAM_NULLPTR, f"`{name}` is NULL")
-        if item is not None and item.destroyed_at:
-            raise item.refuse_stale(name, item.destroyed_at)
         return self._bind_one(parameter, name, kind, item)
 
     def _bind_one(self, parameter: Parameter, name: str, kind: Any, value: Any) -> Any:
@@ -85,10 +91,10 @@ class Plan:
             return Number(name, value)
         if not isinstance(value, Tensor):
             return value
-        operand: Operand = kind(name, value.view)
+        operand: Operand = kind(name, self.views.setdefault(name, value.view))
         self._check_dtype(parameter, operand)
         self.sources[operand] = value
-        if isinstance(operand, Input) and parameter.name in self.operator.moves:
+        if isinstance(operand, Input) and parameter.name in self.operator.moves and not operand.dtype.is_packed:
             self.moved.append(operand)
         return operand
 
@@ -96,13 +102,15 @@ class Plan:
         dtypes = self.operator.dtypes
         declared = dtypes.get(parameter.name, dtypes[""] if isinstance(operand, Input) else None)
         known = isinstance(operand.dtype, DataType)
-        if declared is None and known and operand.dtype.numpy_name is None:
+        if declared is None and known and operand.dtype not in EVERYTHING:
             raise unsupported(f"results of {spelled(operand.dtype)}")
         lacking = () if self._chip.bfloat16 else (DataType.BF16,)
         if not known or operand.dtype in lacking or (declared is not None and operand.dtype not in declared):
             allowed = ", ".join(spelled(each) for each in sorted(declared or ()) if each not in lacking)
             message = f"{operand} is {spelled(operand.dtype)}, which it does not take on {self._chip.name}"
             raise invalid(message, allowed and f"cast it to one of {allowed}")
+        if isinstance(operand, Output) and operand.dtype.is_packed:
+            raise unsupported(f"results of {spelled(operand.dtype)}")
 
 
 def _check_shape(operand: Operand) -> None:
@@ -110,11 +118,12 @@ def _check_shape(operand: Operand) -> None:
         f"{operand} has the shape {list(operand.shape)}, but may have at most {MAX_RANK} axes, none of them negative"
     )
     require(operand.rank <= MAX_RANK and min(operand.shape, default=0) >= 0, message)
+    require(operand.size < _MAX_ELEMENTS, f"{operand} has the shape {list(operand.shape)}, which no device can hold")
 
 
 def _check_storage(operand: Operand) -> None:
     view = operand.view
-    stored_bytes = math.prod(view.storage_shape) * view.dtype.size_bytes
+    stored_bytes = view.dtype.bytes_for(math.prod(view.storage_shape))
     if view.size and not view.is_contiguous and view.extent.end > view.address + stored_bytes:
         message = f"the view {operand} leaves its storage of shape {list(view.storage_shape)}"
         raise AclError(Status.NN_INNER_NULLPTR, message, help="check its strides, offset and storageDims")

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <new>
 
 #include "faults.h"
 #include "stub.h"
@@ -27,6 +28,8 @@ uint64_t start_thread() {
   return started;
 }
 
+void* new_array(size_t bytes) { return operator new[](bytes, std::nothrow); }
+
 }  // namespace
 
 void list_services(uint64_t (&addresses)[wire::kServiceCount]) {
@@ -38,6 +41,7 @@ void list_services(uint64_t (&addresses)[wire::kServiceCount]) {
   *next++ = word(&faults::protect);
   *next++ = word(&start_thread);
   *next++ = word(&foothill_stop_here);
+  *next++ = word(&new_array);
 }
 
 }  // namespace foothill
