@@ -54,7 +54,10 @@ def build(sdk: Sdk, options: Options) -> list[Path]:
             unit.compile(objects[source])
             dependencies += unit.dependencies
         if not options.compile_only:
-            link.link(sdk, options, objects, Path(scratch))
+            try:
+                link.link(sdk, options, objects, Path(scratch))
+            except CompileError as error:
+                raise CompileError(f"{error}{gaps.explain(str(error))}") from None
         return dependencies
 
 
