@@ -168,7 +168,7 @@ class _Call:
         status, size, executor = plan(acl, name, *self._words)
         assert status == 0, f"{acl.message()}\n{self._story}"
         self._addresses.append(acl.malloc(size + 1))
-        acl.do(f"aclnn{name}", self._addresses[-1], size, executor, None)
+        acl.do(declared.prefixed(name), self._addresses[-1], size, executor, None)
         assert acl.aclrtSynchronizeStream(None) == 0, f"{acl.message()}\n{self._story}"
         for output in self._outputs:
             self._compare(*output)

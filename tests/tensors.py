@@ -5,6 +5,8 @@ import ctypes
 import numpy as np
 from ml_dtypes import bfloat16
 
+from foothill.operators.operator import prefixed
+
 CODES = {
     "f4": 0,
     "f2": 1,
@@ -42,7 +44,8 @@ def scalar(acl, value):
 
 def plan(acl, name, *arguments):
     size, executor = np.zeros(1, "u8"), np.zeros(1, "u8")
-    return acl.function(f"aclnn{name}GetWorkspaceSize")(*arguments, size, executor), int(size[0]), int(executor[0])
+    status = acl.function(f"{prefixed(name)}GetWorkspaceSize")(*arguments, size, executor)
+    return status, int(size[0]), int(executor[0])
 
 
 def compute(acl, name, *arguments):

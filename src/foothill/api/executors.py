@@ -45,7 +45,7 @@ def _set_address(
     elif not executor.follows(tensor):
         title = f"{thread.site.callee} does not change the executor, which was not planned with this tensor"
         planned = Label.at(executor.created_at, "planned here")
-        help = f"aclnn{executor.operator.name} ignores the index: pass the very aclTensor that its first phase got"
+        help = f"{executor.operator.symbol} ignores the index: pass the very aclTensor that its first phase got"
         thread.process.report(Finding(rules.NO_OP, title, Label.at(thread.site), (planned,), help=help))
 
 

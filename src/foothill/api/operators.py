@@ -17,7 +17,7 @@ from foothill.operators.datatype import DataType
 from foothill.operators.descriptors import BoolArray, FloatArray, IntArray, Scalar, ScalarList, Tensor, TensorList
 from foothill.operators.executor import Executor
 from foothill.operators.operands import InOut, Input, Number, Output
-from foothill.operators.operator import OPERATORS, Operator
+from foothill.operators.operator import OPERATORS, Operator, prefixed
 from foothill.runtime.stream import Stream
 from foothill.runtime.thread import Thread
 from foothill.status import Status
@@ -60,10 +60,10 @@ Header("aclnnop/aclnn_util.h").define('#define ACLNN_API __attribute__((visibili
 
 
 def header(name: str) -> Header:
-    path = f"aclnnop/aclnn_{name}.h"
+    path = f"aclnnop/{prefixed(name, 'aclnn_')}.h"
     if path not in Header.all:
         aclnn_header(path, ["aclnn/aclnn_base.h", "aclnnop/aclnn_util.h"], _LIBRARIES)
-        Header(f"aclnnop/level2/aclnn_{name}.h", includes=[path])
+        Header(path.replace("/", "/level2/"), includes=[path])
     return Header.all[path]
 
 
@@ -77,7 +77,7 @@ def _export(operator: Operator) -> None:
     def launch(thread: Thread, workspace: int | None, size: int, executor: Executor, stream: Stream | None) -> None:
         # The second phases of a kind are all one function, and the two kinds have different objects as executors.
         if executor.operator.generated != operator.generated:
-            name, planned = f"aclnn{executor.operator.name}", [Label.at(executor.created_at, "created here")]
+            name, planned = executor.operator.symbol, [Label.at(executor.created_at, "created here")]
             message, help = f"`executor` is one of {name}", f"launch it with {name}"
             raise AclError(Status.NN_INNER, message, help=help, rule=rules.INVALID_HANDLE, related=planned)
         executor.launch(thread, stream, workspace or 0, size)
@@ -86,8 +86,8 @@ def _export(operator: Operator) -> None:
         (each.name, replace(_C_TYPES[each.kind], nullable=True) if each.optional else _C_TYPES[each.kind])
         for each in operator.c_parameters
     ]
-    header(operator.header).add(f"aclnn{operator.name}GetWorkspaceSize", parameters + _RESULTS, plan)
-    header(operator.header).add(f"aclnn{operator.name}", _LAUNCH, launch)
+    header(operator.header).add(f"{operator.symbol}GetWorkspaceSize", parameters + _RESULTS, plan)
+    header(operator.header).add(operator.symbol, _LAUNCH, launch)
 
 
 for _family in pkgutil.iter_modules(families.__path__):

@@ -41,7 +41,7 @@ class Executor(Resource):
     def make_repeatable(self) -> None:
         for output in self.plan.outputs:
             if output.resizes:
-                message = f"aclnn{self.operator.name} cannot repeat, since the shape of {output} depends on the data"
+                message = f"{self.operator.symbol} cannot repeat, since the shape of {output} depends on the data"
                 raise AclError(Status.NN_INNER, message, help="call its GetWorkspaceSize function for each launch")
         self.repeatable = True
 

@@ -45,11 +45,21 @@ class Operator:
     aliased: int | None = None  # in an in-place variant, the output that is not passed but is the first parameter
 
     @property
+    def symbol(self) -> str:
+        """The name of its second phase."""
+        return prefixed(self.name)
+
+    @property
     def c_parameters(self) -> tuple[Parameter, ...]:
         return tuple(each for index, each in enumerate(self.parameters) if index != self.aliased)
 
 
 OPERATORS: dict[str, Operator] = {}
+
+
+def prefixed(name: str, prefix: str = "aclnn") -> str:
+    """The few operators and headers whose names begin with a plain `acl` are declared in full."""
+    return name if name.startswith("acl") else prefix + name
 
 
 def operator(

@@ -44,12 +44,12 @@ class Plan:
         except AclError:
             raise
         except Exception as error:  # a case that the operator's own checks do not foresee
-            raise unsupported(f"aclnn{operator.name} with these arguments: {error!r}") from None
+            raise unsupported(f"{operator.symbol} with these arguments: {error!r}") from None
         for operand in self.inputs:
             _check_storage(operand)
         for operand in self.sources:
             if operand.view.format == FORMAT_NZ:  # an operator that knows the layout has changed the view
-                raise unsupported(f"ACL_FORMAT_FRACTAL_NZ for {operand} of aclnn{operator.name}")
+                raise unsupported(f"ACL_FORMAT_FRACTAL_NZ for {operand} of {operator.symbol}")
 
     @property
     def inputs(self) -> list[Input]:
