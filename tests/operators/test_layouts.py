@@ -8,7 +8,7 @@ from ml_dtypes import bfloat16
 from oracle import COVERED
 from tensors import CODES, compute, plan, tensor
 
-COVERED.update({"TransMatmulWeight", "MatmulWeightNz", "BatchMatMulWeightNz"})
+COVERED.update({"TransMatmulWeight", "MatmulWeightNz", "BatchMatMulWeightNz", "NpuFormatCast"})
 ND, NZ, INT4, INT32 = 2, 29, 29, 3
 
 
@@ -100,3 +100,29 @@ def test_four_bit_weights(acl, no_findings, code, transposed):
     weight = describe(acl, acl.upload(packed), code, shape, strides, offset=8 // per_item)
     result = multiplied(acl, "WeightQuantBatchMatmulV2", left, weight, 8, tensor(acl, scales), *[None] * 4, 32)
     assert np.array_equal(result, (left.astype("f4") @ (weights * scales.repeat(32, 0))).astype("f2"))
+
+
+@pytest.mark.parametrize(("dtype", "additional", "width"), [("f2", -1, 16), ("f4", -1, 8), ("i4", 1, 16)])
+def test_a_cast_to_tiles_and_back(acl, no_findings, dtype, additional, width):
+    plain = integers(dtype, 2, 19, 35)
+    source, expected = tensor(acl, plain), tiled(plain, width)
+    dims, rank, format = ctypes.POINTER(ctypes.c_int64)(), np.zeros(1, "u8"), np.zeros(1, "i4")
+    acl.do("aclnnNpuFormatCastCalculateSizeAndFormat", source, NZ, additional % 2**32, ctypes.byref(dims), rank, format)
+    assert (tuple(dims[: rank[0]]), format[0]) == (expected.shape, NZ)
+    there, back = acl.malloc(expected.nbytes), acl.malloc(plain.nbytes)
+    tiles = describe(acl, there, CODES[plain.dtype], plain.shape, None, NZ, expected.shape)
+    compute(acl, "NpuFormatCast", source, tiles)
+    compute(acl, "NpuFormatCast", tiles, tensor(acl, plain, None, back))
+    assert np.array_equal(acl.download(there, expected.shape, dtype), expected)
+    assert np.array_equal(acl.download(back, plain.shape, dtype), plain)
+
+
+def test_a_repeated_product_still_reads_tiles(acl, no_findings):
+    left, base, out = integers("f2", 3, 19), integers("f2", 35, 19), np.zeros((3, 35), "f2")
+    weight, address = describe(acl, acl.upload(tiled(base * 0, 16)), 1, (19, 35), (1, 19), NZ), acl.upload(out)
+    _, size, executor = plan(acl, "Mm", tensor(acl, left), weight, tensor(acl, out, None, address), 0)
+    acl.do("aclSetAclOpExecutorRepeatable", executor)
+    acl.do("aclSetInputTensorAddr", executor, 1, weight, acl.upload(tiled(base, 16)))
+    acl.do("aclnnMm", acl.malloc(size), size, executor, None)
+    acl.do("aclrtSynchronizeStream", None)
+    assert np.array_equal(acl.download(address, out.shape, out.dtype), left @ base.T)

@@ -1,12 +1,14 @@
 """How much room a tensor takes in the card's own layouts."""
 
 import math
+from array import array
+from typing import Annotated
 
-from foothill.abi.ctype import U64, Const, Out
+from foothill.abi.ctype import I32, U64, Const, Out, PointerType
 from foothill.api.operators import header
-from foothill.operators.datatype import DataType
-from foothill.operators.descriptors import IntArray
-from foothill.operators.families.layouts import tile_columns, tiled_shape
+from foothill.operators.datatype import EVERYTHING, DataType
+from foothill.operators.descriptors import FORMAT_NZ, IntArray, Tensor
+from foothill.operators.families.layouts import require_castable, tile_columns, tiled_shape
 from foothill.operators.operands import require
 from foothill.runtime.thread import Thread
 
@@ -31,3 +33,26 @@ def weight_size_v2(
 def weight_size(thread: Thread, tensor_shape: Const[IntArray], weight_tensor_size: Out[U64]) -> None:
     """As aclnnCalculateMatmulWeightSizeV2 answers for float16."""
     weight_size_v2(thread, tensor_shape, DataType.FLOAT16, weight_tensor_size)
+
+
+@header("npu_format_cast").function("aclnnNpuFormatCastCalculateSizeAndFormat")
+def cast_shape(
+    thread: Thread,
+    src_tensor: Const[Tensor],
+    dst_format: I32,
+    additional_dtype: I32,
+    dst_shape: Out[Annotated[int, PointerType("int64_t*")]],
+    dst_shape_size: Out[U64],
+    actual_format: Out[I32],
+) -> None:
+    """Gives the storage's shape, which the caller frees with delete[]. `additionalDtype` sets the tiles' width."""
+    view, shape = src_tensor.view, src_tensor.view.shape
+    require_castable(view.format, dst_format)
+    require(2 <= len(shape) <= 6, f"`srcTensor` has {len(shape)} axes, but must have from 2 to 6")
+    if dst_format == FORMAT_NZ:
+        code = view.dtype if additional_dtype == DataType.DT_UNDEFINED else additional_dtype
+        require(code in EVERYTHING, f"`additionalDtype` gives the type {int(code)}, which cannot be tiled")
+        shape = tiled_shape(shape, tile_columns(DataType(code)))
+    dst_shape.set(thread.place(array("q", shape).tobytes()))
+    dst_shape_size.set(len(shape))
+    actual_format.set(dst_format)

@@ -11,11 +11,14 @@ import numpy as np
 from foothill.errors import unsupported
 from foothill.operators.datatype import DataType
 from foothill.operators.descriptors import FORMAT_ND, FORMAT_NZ, Array, View, row_major_strides
-from foothill.operators.operands import InOut, Input, Operand, Shape, require
+from foothill.operators.operands import InOut, Input, Operand, Output, Shape, require
 from foothill.operators.operator import Compute, operator
 
 _TILE_ROWS = 16
 _TILE_ROW_BYTES = 32
+_PLAIN_FORMATS = {FORMAT_ND, 0, 30, 47}  # and NCHW, NCDHW and NCL
+_WEIGHTS = {DataType.FLOAT16, DataType.BF16, DataType.INT8, DataType.UINT8}
+_CAST = _WEIGHTS | {DataType.FLOAT, DataType.INT32, DataType.UINT32}
 
 
 def tile_columns(dtype: DataType) -> int:
@@ -40,7 +43,7 @@ def from_tiles(tiles: Array, shape: Shape) -> Array:
     return padded[..., : shape[-2], : shape[-1]]
 
 
-def occupy(operand: Operand, shape: Shape) -> None:
+def _occupy(operand: Operand, shape: Shape) -> None:
     operand.view = operand.view.changed(shape=shape, strides=row_major_strides(shape), format=FORMAT_ND)
 
 
@@ -59,7 +62,7 @@ def _swapped(lengths: Shape) -> Shape:
     return (*lengths[:-2], lengths[-1], lengths[-2])
 
 
-def stored_width(view: View) -> int:
+def _stored_width(view: View) -> int:
     """Of its tiles. The storage's shape tells, unless it is just a flat length."""
     tiled = len(view.storage_shape) >= 4 and view.storage_shape[-2] == _TILE_ROWS and view.storage_shape[-1] > 0
     return view.storage_shape[-1] if tiled else tile_columns(view.dtype)
@@ -73,7 +76,7 @@ def matrices(operand: Input) -> Callable[[], Array]:
         require(operand.rank >= 2, f"{operand} is in FRACTAL_NZ, and so must have at least 2 axes")
         if not operand.view.is_contiguous:
             raise unsupported(f"a view of {operand} in FRACTAL_NZ that is neither dense nor transposed")
-        occupy(operand, tiled_shape(shape, stored_width(operand.view)))
+        _occupy(operand, tiled_shape(shape, _stored_width(operand.view)))
 
     def read() -> Array:
         plain = from_tiles(operand.array, shape) if tiled else operand.array
@@ -93,7 +96,7 @@ def nibbles(operand: Input) -> tuple[Shape, Callable[[], Array]]:
     rows, columns = view.shape[0], view.shape[1] * (8 if in_words else 1)
     require(columns % 2 == 0, f"{operand} has {columns} 4-bit integers in a row, which must fill whole bytes")
     operand.view = view.changed(dtype=DataType.INT8, offset=view.offset * 4 if in_words else view.offset // 2)
-    occupy(operand, (rows, columns // 2))
+    _occupy(operand, (rows, columns // 2))
 
     def read() -> Array:
         pairs = operand.array
@@ -101,9 +104,6 @@ def nibbles(operand: Input) -> tuple[Shape, Callable[[], Array]]:
         return plain.T if transposed else plain
 
     return (columns, rows) if transposed else (rows, columns), read
-
-
-_WEIGHTS = {DataType.FLOAT16, DataType.BF16, DataType.INT8, DataType.UINT8}
 
 
 @operator("TransMatmulWeight", "trans_matmul_weight", _WEIGHTS, moves=["mmWeightRef"], scratch=True)
@@ -114,6 +114,26 @@ def tile_in_place(mm_weight_ref: InOut) -> Compute:
     if not view.is_contiguous:
         raise unsupported(f"converting {weight} to FRACTAL_NZ unless it is dense")
     width = tile_columns(weight.dtype)
-    occupy(weight, tiled_shape(view.shape, width))
+    _occupy(weight, tiled_shape(view.shape, width))
     weight.new_view = view.changed(format=FORMAT_NZ, storage_shape=weight.shape)
     return lambda: weight.set(to_tiles(weight.array.ravel()[: math.prod(view.shape)].reshape(view.shape), width))
+
+
+def require_castable(source: int, target: int) -> None:
+    if FORMAT_NZ not in (source, target) or not {source, target} & _PLAIN_FORMATS:
+        raise unsupported(f"casting from the format {int(source)} to {int(target)}, but only to and from FRACTAL_NZ")
+
+
+@operator("NpuFormatCast", "npu_format_cast", _CAST, moves=["srcTensor"], scratch=True)
+def cast_format(src_tensor: Input, dst_tensor: Output) -> Compute:
+    require_castable(src_tensor.view.format, dst_tensor.view.format)
+    src_tensor.require_rank(2, 3, 4, 5, 6)
+    dst_tensor.expect(src_tensor.shape, src_tensor.dtype)
+    read = matrices(src_tensor)
+    if dst_tensor.view.format != FORMAT_NZ:
+        return lambda: dst_tensor.set(read())
+    if not dst_tensor.view.is_contiguous:
+        raise unsupported(f"a {dst_tensor} in FRACTAL_NZ that is not dense")
+    width = _stored_width(dst_tensor.view)
+    _occupy(dst_tensor, tiled_shape(dst_tensor.shape, width))
+    return lambda: dst_tensor.set(to_tiles(read(), width))

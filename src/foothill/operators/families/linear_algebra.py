@@ -6,7 +6,6 @@ import numpy as np
 
 from foothill.operators.datatype import COMPLEXES, DOUBLE, FLOATS, DataType
 from foothill.operators.descriptors import Array
-from foothill.operators.families.layouts import occupy
 from foothill.operators.families.products import common_batch
 from foothill.operators.operands import Input, Output, Shape, require
 from foothill.operators.operator import Compute, operator
@@ -133,7 +132,7 @@ def singular_values(
         if compute_u_v:
             vectors.expect((*batch, length, length if full_matrices else inner), input.dtype)
         else:
-            occupy(vectors, (0,))
+            vectors.leave_alone()
 
     def compute() -> None:
         finite = np.asarray(np.isfinite(input.values).all((-1, -2), keepdims=True))  # LAPACK gives up on the rest

@@ -14,7 +14,8 @@ _SORTED = FLOATS | INTEGERS
 def _order(values: Array, axis: int, descending: bool = False) -> Array:
     if not descending:
         return np.argsort(values, axis, "stable")
-    return np.flip(values.shape[axis] - 1 - np.argsort(np.flip(values, axis), axis, "stable"), axis)
+    from_the_end = np.flip(np.argsort(np.flip(values, axis), axis, "stable"), axis)  # so that equals keep their order
+    return np.asarray(values.shape[axis] - 1 - from_the_end)
 
 
 def _store(values: Array, places: Array, axis: int, values_out: Output, indices_out: Output) -> None:
