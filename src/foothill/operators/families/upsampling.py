@@ -1,0 +1,184 @@
+"""Images resized by interpolation. A scale that is not positive is taken from the lengths."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from foothill.operators.datatype import DOUBLE, FLOATS, DataType
+from foothill.operators.descriptors import Array
+from foothill.operators.families.layer_checks import require_channels_first
+from foothill.operators.families.resampling import Taps, resample
+from foothill.operators.operands import Input, Operand, Output, require
+from foothill.operators.operator import Compute, Float32, Ints, operator
+
+_Method = Callable[[int, int, float], Taps]  # of the lengths before and after, and the scale
+_PIXELS = FLOATS | DOUBLE | {DataType.UINT8}
+_CUBIC_SHARPNESS = -0.75
+
+
+def _step(length: int, count: int, scale: float) -> np.float32:
+    """Coordinates are float32, which decides on which side of a pixel's edge they fall."""
+    return np.float32(1 / scale) if scale > 0 else np.float32(length) / np.float32(count)
+
+
+def _nearest(length: int, count: int, scale: float, *, centre: float = 0) -> Taps:
+    coordinates = (np.arange(count, dtype=np.float32) + centre) * _step(length, count, scale)
+    return Taps(length, np.fmin(coordinates, length - 1).astype(np.int64)[:, None], np.ones((count, 1)))
+
+
+def _coordinates(length: int, count: int, scale: float, align_corners: bool) -> Any:
+    if align_corners:
+        return np.arange(count) * ((length - 1) / max(1, count - 1))
+    return (np.arange(count) + 0.5) * (1 / scale if scale > 0 else length / count) - 0.5
+
+
+def _linear(align_corners: bool, length: int, count: int, scale: float) -> Taps:
+    return _around(_coordinates(length, count, scale, align_corners), length, 1, lambda distance: 1 - distance)
+
+
+def _cubic(align_corners: bool, length: int, count: int, scale: float) -> Taps:
+    def weigh(d: Any) -> Any:
+        a = _CUBIC_SHARPNESS
+        return np.where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, a * (((d - 5) * d + 8) * d - 4))
+
+    return _around(_coordinates(length, count, scale, align_corners), length, 2, weigh)
+
+
+def _around(coordinates: Array, length: int, radius: int, weigh: Callable[[Any], Any]) -> Taps:
+    """Beyond the edges, the outermost pixels repeat."""
+    centres = coordinates.clip(-radius, length + radius)[:, None]
+    places = np.floor(centres).astype(np.int64) + np.arange(1 - radius, radius + 1)
+    return Taps(length, places.clip(0, length - 1), weigh(np.abs(places - centres)))
+
+
+def _taps(method: _Method, source: Operand, size: Ints, scales: Sequence[float], result: Operand) -> Callable[[], Any]:
+    source.require_rank(2 + len(scales))
+    require_channels_first(source)
+    require(len(size) == len(scales) and min(size) > 0, f"`outputSize` is {list(size)}, for {len(scales)} axes")
+    require(min(source.shape[2:]) > 0, f"{source} has the shape {list(source.shape)}, which has no pixels")
+    result.require_dtype(source.dtype)
+    result.require_shape((*source.shape[:2], *size))
+    return lambda: map(method, source.shape[2:], size, scales)
+
+
+def _pick(method: _Method, x: Input, size: Ints, scales: Sequence[float], out: Output) -> Compute:
+    taps = _taps(method, x, size, scales, out)
+    return lambda: out.set(x.array[(..., *np.ix_(*(each.places[:, 0] for each in taps())))])
+
+
+def _blend(method: _Method, x: Input, size: Ints, scales: Sequence[float], out: Output) -> Compute:
+    taps = _taps(method, x, size, scales, out)
+    return lambda: out.set(resample(x.values, taps()))
+
+
+def _spread(method: _Method, gradient: Input, size: Ints, shape: Ints, scales: Sequence[float], out: Output) -> Compute:
+    require(out.shape == shape, f"{out} has the shape {list(out.shape)}, but `inputSize` is {list(shape)}")
+    taps = _taps(method, out, size, scales, gradient)
+    return lambda: out.set(resample(gradient.values, taps(), backward=True))
+
+
+@operator("UpsampleNearest1d", "upsample_nearest_1d", _PIXELS, moves=["self"], scratch=True)
+def nearest_1d(self: Input, output_size: Ints, out: Output) -> Compute:
+    return _pick(_nearest, self, output_size, [0], out)
+
+
+@operator("UpsampleNearest1dV2", "upsample_nearest_1d_v2", _PIXELS, moves=["self"], scratch=True)
+def nearest_1d_scaled(self: Input, output_size: Ints, scale_l: Float32, out: Output) -> Compute:
+    return _pick(_nearest, self, output_size, [scale_l], out)
+
+
+@operator("UpsampleNearest2d", "upsample_nearest_2d", _PIXELS, moves=["self"], scratch=True)
+def nearest_2d(self: Input, output_size: Ints, out: Output) -> Compute:
+    return _pick(_nearest, self, output_size, [0, 0], out)
+
+
+@operator("UpsampleNearest2dV2", "upsample_nearest_2d_v2", _PIXELS, moves=["self"], scratch=True)
+def nearest_2d_scaled(self: Input, output_size: Ints, scales_h: Float32, scales_w: Float32, out: Output) -> Compute:
+    return _pick(_nearest, self, output_size, [scales_h, scales_w], out)
+
+
+@operator("UpsampleNearest3d", "upsample_nearest_3d", _PIXELS, moves=["self"], scratch=True)
+def nearest_3d(
+    self: Input, output_size: Ints, scales_d: float, scales_h: float, scales_w: float, out: Output
+) -> Compute:
+    return _pick(_nearest, self, output_size, [scales_d, scales_h, scales_w], out)
+
+
+@operator("UpsampleNearest1dBackward", "upsample_nearest_1d_backward", FLOATS | DOUBLE, scratch=True)
+def nearest_1d_backward(grad_out: Input, output_size: Ints, input_size: Ints, scales: float, out: Output) -> Compute:
+    return _spread(_nearest, grad_out, output_size, input_size, [scales], out)
+
+
+@operator("UpsampleNearest2dBackward", "upsample_nearest_2d_backward", FLOATS, scratch=True)
+def nearest_2d_backward(
+    grad_out: Input, output_size: Ints, input_size: Ints, scales_h: float, scales_w: float, grad_input: Output
+) -> Compute:
+    return _spread(_nearest, grad_out, output_size, input_size, [scales_h, scales_w], grad_input)
+
+
+@operator("UpsampleNearest3dBackward", "upsample_nearest_3d_backward", FLOATS | DOUBLE, scratch=True)
+def nearest_3d_backward(
+    grad_out: Input,
+    output_size: Ints,
+    input_size: Ints,
+    scales_d: float,
+    scales_h: float,
+    scales_w: float,
+    grad_input: Output,
+) -> Compute:
+    return _spread(_nearest, grad_out, output_size, input_size, [scales_d, scales_h, scales_w], grad_input)
+
+
+@operator("UpsampleNearestExact2d", "upsample_nearest_exact2d", _PIXELS - DOUBLE, moves=["self"], scratch=True)
+def nearest_exact_2d(self: Input, output_size: Ints, scales_h: float, scales_w: float, out: Output) -> Compute:
+    return _pick(partial(_nearest, centre=0.5), self, output_size, [scales_h, scales_w], out)
+
+
+@operator("UpsampleNearestExact2dBackward", "upsample_nearest_exact2d_backward", FLOATS, scratch=True)
+def nearest_exact_2d_backward(
+    grad_output: Input, output_size: Ints, input_size: Ints, scales_h: float, scales_w: float, out: Output
+) -> Compute:
+    return _spread(partial(_nearest, centre=0.5), grad_output, output_size, input_size, [scales_h, scales_w], out)
+
+
+@operator("UpsampleLinear1d", "upsample_linear_1d", FLOATS, scratch=True)
+def linear(self: Input, output_size: Ints, align_corners: bool, scale: float, out: Output) -> Compute:
+    return _blend(partial(_linear, align_corners), self, output_size, [scale], out)
+
+
+@operator("UpsampleLinear1dBackward", "upsample_linear_1d_backward", FLOATS, scratch=True)
+def linear_backward(
+    grad_out: Input, output_size: Ints, input_size: Ints, align_corners: bool, scales: float, out: Output
+) -> Compute:
+    return _spread(partial(_linear, align_corners), grad_out, output_size, input_size, [scales], out)
+
+
+def _declare_2d(name: str, header: str, dtypes: frozenset[DataType], method: Callable[..., Taps]) -> None:
+    @operator(name, header, dtypes, scratch=True)
+    def forward(
+        self: Input, output_size: Ints, align_corners: bool, scales_h: float, scales_w: float, out: Output
+    ) -> Compute:
+        return _blend(partial(method, align_corners), self, output_size, [scales_h, scales_w], out)
+
+
+def _declare_2d_backward(name: str, header: str, method: Callable[..., Taps]) -> None:
+    @operator(name, header, FLOATS, scratch=True)
+    def backward(
+        grad_out: Input,
+        output_size: Ints,
+        input_size: Ints,
+        align_corners: bool,
+        scales_h: float,
+        scales_w: float,
+        out: Output,
+    ) -> Compute:
+        return _spread(partial(method, align_corners), grad_out, output_size, input_size, [scales_h, scales_w], out)
+
+
+_declare_2d("UpsampleBilinear2d", "upsample_bilinear_2d", FLOATS | DOUBLE, _linear)
+_declare_2d("UpsampleBicubic2d", "upsample_bicubic_2d", FLOATS, _cubic)
+_declare_2d_backward("UpsampleBilinear2dBackward", "upsample_bilinear_2d_backward", _linear)
+_declare_2d_backward("UpsampleBilinear2dBackwardV2", "upsample_bilinear_2d_backward_v2", _linear)
+_declare_2d_backward("UpsampleBicubic2dBackward", "upsample_bicubic_2d_backward", _cubic)

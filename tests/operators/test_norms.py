@@ -1,0 +1,185 @@
+import pytest
+import torch
+from gradients import gradients
+from oracle import Out, Ref, covers, refusal, wide
+from torch.nn import functional as F
+
+EPS = 0.01
+ROWS = [((2, 3, 5), (5,)), ((2, 3, 5), (3, 5)), ((5,), (5,)), ((0, 5), (5,))]
+MASKS = [[True, True, True], [True, False, False], [False, True, False]]
+
+
+def widen(*tensors):
+    return [None if each is None else wide(each) for each in tensors]
+
+
+def wanted(mask, *outputs):
+    return [each if flag else None for flag, each in zip(mask, outputs, strict=True)]
+
+
+@covers({"LayerNorm": [], "FastLayerNorm": [], "LayerNormWithImplMode": [1]})
+def test_layer_norm(x, mode):
+    for shape, row in ROWS:
+        a, weight, bias = x(*shape), x(*row), x(*row)
+        y, mean, rstd = torch.native_layer_norm(wide(a), row, *widen(weight, bias), EPS)
+        yield a, row, weight, bias, EPS, Out(y, x.dtype), Out(mean), Out(rstd), *mode
+        yield a, row, None, None, EPS, Out(F.layer_norm(wide(a), row, eps=EPS), x.dtype), None, None, *mode
+
+
+@covers("LayerNormBackward")
+def test_layer_norm_backward(x):
+    for (shape, row), mask in zip(ROWS, [*MASKS, MASKS[0]], strict=True):
+        g, a, weight, bias = x(*shape), x(*shape), x(*row), x(*row)
+        _, mean, rstd = torch.native_layer_norm(wide(a), row, None, None, EPS)
+        da, dw, db = gradients(lambda a, w, b, row=row: F.layer_norm(a, row, w, b, EPS), g, a, weight, bias)
+        yield g, a, row, mean, rstd, weight, bias, mask, *wanted(mask, Out(da, x.dtype), Out(dw), Out(db))
+
+
+@covers("AddLayerNorm")
+def test_add_layer_norm(x):
+    a, b, gamma, beta = x(3, 5), x(3, 5), x(5), x(5)
+    for bias in None, x(5), x(3, 5):
+        total = wide(a) + wide(b) + (0 if bias is None else wide(bias))
+        y, mean, rstd = torch.native_layer_norm(total, [5], *widen(gamma, beta), EPS)
+        last = Ref(a, a) if bias is None else Out(total, x.dtype)
+        yield a, b, gamma, beta, bias, EPS, bias is not None, Out(y, x.dtype), Out(mean), Out(rstd), last
+
+
+def rms_norm(a, gamma):
+    rstd = (wide(a).square().mean(tuple(range(-gamma.ndim, 0)), keepdim=True) + EPS).rsqrt()
+    return F.rms_norm(wide(a), gamma.shape, wide(gamma), EPS), rstd
+
+
+@covers({"RmsNorm": 0, "GemmaRmsNorm": 1})
+def test_rms_norm(x, added):
+    for shape, row in ROWS:
+        a, gamma = x(*shape), x(*row)
+        y, rstd = rms_norm(a, wide(gamma) + added)
+        yield a, gamma, EPS, Out(y, x.dtype), Out(rstd)
+    yield a, wide(gamma), EPS, Out(y, x.dtype), Out(rstd.flatten())  # ggml drops the last axis
+
+
+@covers("AddRmsNorm")
+def test_add_rms_norm(x):
+    a, b, gamma = x(2, 3, 5), x(2, 3, 5), x(5)
+    y, rstd = rms_norm(a + b, gamma)
+    yield a, b, gamma, EPS, Out(y, x.dtype), Out(rstd), Out(a + b)
+    if x.dtype != torch.float32:
+        yield a, b, gamma[None], EPS, Out(y, x.dtype), None, None
+
+
+@covers("InplaceAddRmsNorm")
+def test_add_rms_norm_in_place(x):
+    a, b, gamma = x(3, 5), x(3, 5), x(5)
+    y, rstd = rms_norm(a + b, gamma)
+    yield Ref(a, y), Ref(b, a + b), gamma, EPS, Out(rstd)
+
+
+@covers("RmsNormGrad")
+def test_rms_norm_grad(x):
+    for shape, row in ROWS[:2]:
+        g, a, gamma = x(*shape), x(*shape), x(*row)
+        da, dgamma = gradients(lambda *each: rms_norm(*each)[0], g, a, gamma)
+        yield g, a, rms_norm(a, gamma)[1], gamma, Out(da, x.dtype), Out(dgamma)
+
+
+@covers({"GroupNorm": ([2, 6, 6, 3, EPS], False), "GroupNormSilu": ([3, EPS], True)})
+def test_group_norm(x, row):
+    attributes, activates = row
+    for gamma, beta in (x(6), x(6)), (None, None):
+        a = x(2, 6, 3, 2)
+        y, *statistics = torch.native_group_norm(*widen(a, gamma, beta), 2, 6, 6, 3, EPS)
+        yield (
+            a,
+            gamma,
+            beta,
+            *attributes,
+            *(Out(each, x.dtype) for each in (F.silu(y) if activates else y, *statistics)),
+        )
+
+
+@covers("GroupNormSiluV2")
+def test_group_norm_without_silu(x):
+    a, gamma, beta = x(2, 6), x(6), x(6)
+    results = torch.native_group_norm(*widen(a, gamma, beta), 2, 6, 1, 2, EPS)
+    yield a, gamma, beta, 2, EPS, False, *(Out(each, x.dtype) for each in results)
+
+
+@covers("GroupNormBackward")
+def test_group_norm_backward(x):
+    for mask in MASKS:
+        g, a, gamma = x(2, 6, 4), x(2, 6, 4), x(6)
+        _, mean, rstd = torch.native_group_norm(wide(a), None, None, 2, 6, 4, 3, EPS)
+        results = gradients(lambda a, w, b: F.group_norm(a, 3, w, b, EPS), g, a, gamma, x(6))
+        yield g, a, mean, rstd, gamma, 2, 6, 4, 3, mask, *wanted(mask, *(Out(each, x.dtype) for each in results))
+
+
+def batch_statistics(a):
+    return torch.var_mean(wide(a), [0, *range(2, a.ndim)], correction=0)[::-1]
+
+
+@covers("BatchNorm")
+def test_batch_norm(x):
+    for shape in (4, 3), (2, 3, 2, 4):
+        a, weight, bias, mean, variance = x(*shape), x(3), x(3), wide(x(3)), wide(x(3, low=1))
+        saved = [Out(each) for each in batch_statistics(a)]
+        for training in True, False:
+            after = mean.clone(), variance.clone()
+            y = F.batch_norm(wide(a), *after, *widen(weight, bias), training, 0.25, EPS)
+            running = Ref(mean, after[0]), Ref(variance, after[1])
+            last = saved if training else [Ref(bias, bias), None]
+            yield a, weight, bias, *running, training, 0.25, EPS, Out(y, x.dtype), *last
+        y = F.batch_norm(wide(a), None, None, training=True, eps=EPS)
+        yield a, None, None, None, None, True, 0.25, EPS, Out(y, x.dtype), *saved
+
+
+@covers("BatchNormBackward")
+def test_batch_norm_backward(x):
+    for training in True, False:
+        for mask in MASKS:
+            g, a, weight, running = x(2, 3, 4), x(2, 3, 4), x(3), (wide(x(3)), wide(x(3, low=1)))
+
+            def forward(a, weight, bias, running=running, training=training):
+                return F.batch_norm(a, *running, weight, bias, training, 0, EPS)
+
+            da, dw, db = gradients(forward, g, a, weight, x(3))
+            saved = batch_statistics(a) if training else (x(0), x(0))
+            yield g, a, weight, *running, *saved, training, EPS, mask, *wanted(mask, Out(da, x.dtype), Out(dw), Out(db))
+
+
+@covers("BatchNormStats")
+def test_batch_norm_stats(x):
+    a = x(2, 3, 4)
+    mean, variance = batch_statistics(a)
+    yield a, EPS, Out(mean), Out((variance + EPS).rsqrt())
+
+
+@covers("BatchNormElemt")
+def test_batch_norm_elementwise(x):
+    a, weight, bias = x(2, 3, 4), x(3), x(3)
+    mean, variance = batch_statistics(a)
+    y = F.batch_norm(wide(a), mean, variance, *widen(weight, bias), eps=EPS)
+    yield a, weight, bias, mean, (variance + EPS).rsqrt(), EPS, Out(y, x.dtype)
+
+
+A = torch.zeros(2, 6)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "status", "message"),
+    [
+        ("LayerNorm", (A, [2], None, None, EPS, A, None, None), 161002, "`normalizedShape` gives the shape [2]"),
+        ("RmsNorm", (A, torch.zeros(6), EPS, A, torch.zeros(3)), 161002, "`rstdOut` has the shape [3]"),
+        ("GroupNorm", (A, None, None, 2, 6, 1, 4, EPS, A, A, A), 161002, "`group` is 4"),
+        ("GroupNorm", (A, None, None, 2, 3, 2, 3, EPS, A, A, A), 161002, "`N`, `C` and `HxW`"),
+        ("BatchNorm", (A, None, None, None, None, 1, 0.1, EPS, A, None, None), 161001, "`saveMean` is NULL"),
+        (
+            "LayerNormBackward",
+            (A, A, [6], torch.zeros(2), torch.zeros(2), None, None, MASKS[0], A, None, None),
+            161001,
+            "`gradWeightOut` is NULL",
+        ),
+    ],
+)
+def test_refusals(acl, name, arguments, status, message):
+    assert message in refusal(acl, name, *arguments, status=status)
