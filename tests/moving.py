@@ -2,12 +2,7 @@
 
 import pytest
 import torch
-from oracle import Out, _Call
-from tensors import plan
-
-from foothill.operators.operator import OPERATORS
-
-INVALID = 161002
+from oracle import Out, refusal
 
 
 def exact(values):
@@ -24,16 +19,11 @@ def zeros(*shape, dtype=torch.float32):
     return torch.zeros(shape, dtype=dtype)
 
 
-def describe(acl, name, arguments):
-    return _Call(acl, OPERATORS[name], arguments, False)._words
-
-
 def refusals(*cases):
     """A test of the first phase. A case is an operator, its arguments, and words of the message."""
 
     @pytest.mark.parametrize(("name", "arguments", "words"), cases, ids=[f"{each[0]}: {each[2]}" for each in cases])
     def test(acl, name, arguments, words):
-        assert plan(acl, name, *describe(acl, name, arguments))[0] == INVALID
-        assert words in acl.message()
+        assert words in refusal(acl, name, *arguments)
 
     return test

@@ -1,6 +1,6 @@
 import torch
 from moving import refusals, zeros
-from oracle import Out, covers
+from oracle import Out, covers, refusal
 
 
 @covers({"InplaceZero": 0, "InplaceOne": 1})
@@ -40,12 +40,19 @@ def test_arange(x):
 def test_range(x):
     yield 1, 7, 2, Out(torch.tensor([1, 3, 5, 7]), x.dtype)
     yield 4, -1, -2, Out(torch.tensor([4, 2, 0]), x.dtype)
+    yield 0, 9, 1, Out(torch.tensor([0, 1]), x.dtype)
+
+
+def test_a_range_does_not_run_past_its_end(acl):
+    assert "a range of 5 elements" in refusal(acl, "Range", 0, 4, 1, zeros(6), status=207000)
 
 
 @covers("Linspace")
 def test_linspace(x):
     for steps in 0, 1, 5:
         yield 1.0, 11.0, steps, Out(torch.linspace(1, 11, steps, dtype=x.dtype))
+    if x.dtype == torch.int32:
+        yield 0.9, 3.9, 3, Out(torch.linspace(0.9, 3.9, 3, dtype=x.dtype))
 
 
 @covers("LogSpace")
@@ -75,7 +82,6 @@ test_refusals = refusals(
     ("Arange", (0, 4, 0.5, zeros(8, dtype=torch.int32)), "`step` is 0"),
     ("Arange", (0, 4, -1, zeros(4)), "do not lead"),
     ("Arange", (0, float("inf"), 1, zeros(4)), "do not lead"),
-    ("Range", (0, 4, 1, zeros(4)), "the range has 5"),
     ("Linspace", (0, 1, 3, zeros(4)), "`steps` is 3"),
     ("Eye", (2, 2, zeros(2, 2, dtype=torch.float64)), "`out` is ACL_DOUBLE"),
     ("InplaceFillTensor", (zeros(2), zeros(2)), "single element"),

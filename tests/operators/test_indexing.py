@@ -27,7 +27,7 @@ def test_embedding(x):
 
 @covers("Take")
 def test_take(x):
-    for a, index in (x(3, 4), x.indices(24, 2, 3) - 12), (x(), torch.tensor(0)):
+    for a, index in (x(3, 4), x.indices(12, 2, 3)), (x(), torch.tensor(0)):
         yield a, index, moved(torch.take, a, index)
 
 

@@ -11,6 +11,8 @@ def test_cast(x):
         a = x(2, 3, low=-4 if dtype.is_signed else 0)
         real = a.real if a.is_complex() and dtype not in (torch.bool, torch.complex64) else a
         yield a, dtype, Out(real.to(dtype), tolerance=0)
+    if x.dtype.is_floating_point:
+        yield torch.tensor([torch.nan, -2.5], dtype=x.dtype), torch.int64, Out(torch.tensor([0, -2]))
 
 
 @covers("InplaceCopy")

@@ -1,6 +1,6 @@
 import torch
 from moving import exact, refusals, zeros
-from oracle import Out, Ref, covers, to_numpy
+from oracle import Out, Ref, covers, refusal, to_numpy
 
 LAST = 2**63 - 1
 
@@ -34,6 +34,12 @@ def test_strided_slice_assign(x):
     expected[1:5:2, -3:9] = values
     yield Ref(a, expected), values, (1, -3), (5, 9), (2, 1), None
     yield Ref(a, expected), values, (-3, 1), (9, 5), (1, 2), (1, 0)
+
+
+def test_an_assigned_slice_is_dense_along_its_last_axis(acl):
+    assert "`strides`" in refusal(
+        acl, "StridedSliceAssignV2", zeros(4), zeros(2), (0,), (4,), (2,), None, status=561002
+    )
 
 
 @covers("SplitWithSize")

@@ -1,6 +1,6 @@
 import torch
 from moving import exact, moved, refusals, zeros
-from oracle import Out, covers
+from oracle import Out, covers, refusal
 from torch.nn.functional import fold, unfold
 
 # The kernel's size, dilation, padding and stride.
@@ -27,6 +27,12 @@ def test_unfold_gradient(x):
     for how in (2, 3, 1), (1, 2, 3), (1, 4, 2):
         gradient = x(*zeros(2, 7, 5).unfold(*how).shape)
         yield gradient, (2, 7, 5), *how, Out(torch.ops.aten.unfold_backward(exact(gradient), (2, 7, 5), *how), x.dtype)
+
+
+def test_only_the_last_two_axes_unfold(acl):
+    assert "`dim` is 0" in refusal(
+        acl, "UnfoldGrad", zeros(1, 1, 1, 2), (2, 1, 1), 0, 2, 1, zeros(2, 1, 1), status=561002
+    )
 
 
 test_refusals = refusals(

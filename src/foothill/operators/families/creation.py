@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from foothill.errors import unsupported
 from foothill.operators.datatype import (
     COMPLEXES,
     DOUBLE,
@@ -75,8 +76,9 @@ def _range(start: Number, end: Number, step: Number, out: Output, count: Callabl
     require(0 <= steps < math.inf, f"steps of {stride} (`step`) do not lead from {first} (`start`) to {last} (`end`)")
     # Callers count in either precision, and the two may round to different sides of a whole number.
     single = float((np.float32(last) - np.float32(first)) / np.float32(stride))
-    fits = out.size == count(steps) or (abs(single - steps) < 1 and out.size == count(single))
-    require(fits, f"{out} has {out.size} elements, but the range has {count(steps)}")
+    length = count(single if 0 < single - steps < 1 else steps)
+    if out.size > length:  # a card cuts the range short for a small tensor, and leaves the rest of a large one alone
+        raise unsupported(f"a range of {length} elements in {out}, which has {out.size}")
     return lambda: out.set((first + stride * np.arange(out.size)).reshape(out.shape))
 
 
@@ -95,7 +97,8 @@ def logspace(start: Number, end: Number, steps: int, base: float, result: Output
 def _evenly_spaced(start: Number, end: Number, steps: int, out: Output) -> Callable[[], Array]:
     _require_real(start, end)
     require(out.size == steps, f"{out} has {out.size} elements, but `steps` is {steps}")
-    return lambda: np.linspace(float(start.value), float(end.value), steps).reshape(out.shape)
+    dtype = DataType.DOUBLE if out.dtype is DataType.INT64 else out.dtype  # narrower integers cut the ends' fractions
+    return lambda: np.linspace(float(start.to(dtype)), float(end.to(dtype)), steps).reshape(out.shape)
 
 
 def _require_real(*numbers: Number) -> None:
@@ -110,13 +113,7 @@ def eye(n: int, m: int, out: Output) -> Compute:
     return lambda: out.set(np.eye(n, m, dtype=bool))
 
 
-@operator(
-    "OneHot",
-    "one_hot",
-    _HOT_TYPES,
-    other_dtypes={"self": INDICES},
-    moves=["onValue", "offValue"],
-)
+@operator("OneHot", "one_hot", _HOT_TYPES, other_dtypes={"self": INDICES}, moves=["onValue", "offValue"])
 def one_hot(self: Input, num_classes: Int32, on_value: Input, off_value: Input, axis: int, out: Output) -> Compute:
     """A class out of range is no mistake: it is documented to give `offValue` throughout."""
     least = 0 if self.size else 1

@@ -50,7 +50,7 @@ def _take(source: Input, axis: int, index: Input, out: Output) -> None:
 def take(self: Input, index: Input, out: Output) -> Compute:
     require(self.size or not index.size, f"{self} is empty, but {index} is not")
     out.expect(index.shape, self.dtype)
-    return lambda: out.set(self.array.ravel()[index.indices(self.size, negative=True)])
+    return lambda: out.set(self.array.ravel()[index.indices(self.size)])
 
 
 @operator("Gather", "gather", EVERYTHING - COMPLEXES, other_dtypes=_INDEX, moves=["self"])

@@ -128,13 +128,13 @@ def _declare(mode: _Mode, count: int, gradient_header: str = "") -> None:
 
         return compute
 
-    # Only the shape of `self` matters, so its elements need not have been written.
-    @operator(f"{name}Backward", gradient_header or f"{header}_backward", mode.gradient_dtypes, moves=["self"])
+    @operator(f"{name}Backward", gradient_header or f"{header}_backward", mode.gradient_dtypes)
     def backward(grad_output: Input, self: Input, padding: Ints, grad_input: Output) -> Compute:
         axes, shape = _padded_axes(mode, count, self, padding)
         grad_output.require_dtype(self.dtype)
         grad_output.require_shape(shape)
         grad_input.expect(self.shape, self.dtype)
+        self.leave_alone()
 
         def compute() -> None:
             gradient = grad_output.values

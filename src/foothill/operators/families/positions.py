@@ -4,14 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from foothill.operators.datatype import BOOLEAN, FLOATS, INDICES, DataType, widened
+from foothill.operators.datatype import BOOLEAN, COMPLEXES, FLOATS, INDICES, NUMBERS, DataType, widened
 from foothill.operators.descriptors import Array
 from foothill.operators.operands import Input, Operand, Output, Shape, cast, require
 
 Key = tuple[Any, ...]  # a NumPy subscript
 
-# What most kernels take that have no fallback on the AI CPU.
+# The types of most operators that have no fallback on the AI CPU.
 CORE_TYPES = FLOATS | INDICES | BOOLEAN | {DataType.INT8, DataType.UINT8}
+NON_COMPLEX = NUMBERS - COMPLEXES
 
 
 def with_axis(shape: Shape, axis: int, *lengths: int) -> Shape:

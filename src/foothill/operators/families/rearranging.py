@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from foothill.operators.datatype import COMPLEXES, DOUBLE, EVERYTHING, INDICES, NUMBERS, DataType
+from foothill.operators.datatype import COMPLEXES, DOUBLE, EVERYTHING, INDICES, NUMBERS, Category, DataType
 from foothill.operators.descriptors import Array
 from foothill.operators.families.positions import CORE_TYPES, with_axis
 from foothill.operators.inference import require_broadcasts_to
@@ -19,12 +19,14 @@ _REPEATS = {"repeats": INDICES}
 @operator("Cast", "cast", EVERYTHING, moves=["self"])
 def convert(self: Input, dtype: DataType, out: Output) -> Compute:
     out.expect(self.shape, dtype)
-    return lambda: out.set(self.array)
+    return copy(out, self)
 
 
 @operator("InplaceCopy", "copy", EVERYTHING, moves=["src"])
 def copy(self_ref: Output, src: Input) -> Compute:
     require_broadcasts_to(src, self_ref.shape)
+    if src.dtype.category is Category.FLOAT and self_ref.dtype.category is Category.INTEGER:
+        return lambda: self_ref.set(np.where(np.isnan(src.array), 0, src.values))  # as documented for a card
     return lambda: self_ref.set(src.array)
 
 
@@ -72,7 +74,12 @@ def channel_shuffle(self: Input, groups: int, out: Output) -> Compute:
     channels = self.shape[1]
     require(groups > 0 and channels % groups == 0, f"`groups` is {groups}, but must divide the {channels} channels")
     out.expect(self.shape, self.dtype)
-    return lambda: out.set(self.array[:, np.arange(channels).reshape(groups, channels // groups).T.ravel()])
+
+    def compute() -> None:
+        member, group = np.divmod(np.arange(channels), groups)
+        out.set(self.array[:, group * (channels // groups) + member])
+
+    return compute
 
 
 @operator("Flip", "flip", NUMBERS, moves=["self"])

@@ -8,12 +8,19 @@ import numpy as np
 from foothill.errors import unsupported
 from foothill.operators.datatype import BOOLEAN, COMPLEXES, FLOATS, INDICES, NUMBERS, DataType, spelled
 from foothill.operators.descriptors import Array
-from foothill.operators.families.positions import Key, along, element_key, require_within, update, with_axis
+from foothill.operators.families.positions import (
+    NON_COMPLEX,
+    Key,
+    along,
+    element_key,
+    require_within,
+    update,
+    with_axis,
+)
 from foothill.operators.operands import InOut, Input, Number, Output, require
 from foothill.operators.operator import Compute, Ints, Uint64, operator
 
 _INDEX = {"index": INDICES}
-_ORDERED = NUMBERS - COMPLEXES
 _FILLED = FLOATS | INDICES | BOOLEAN
 
 
@@ -23,13 +30,13 @@ def index_copy(self: Input, dim: int, index: Input, source: Input, out: Output) 
     return lambda: update(self, out, key(), source.array)
 
 
-@operator("IndexAdd", "index_add", _ORDERED, other_dtypes=_INDEX, moves=["self"])
+@operator("IndexAdd", "index_add", NON_COMPLEX, other_dtypes=_INDEX, moves=["self"])
 def index_add(self: Input, dim: int, index: Input, source: Input, alpha: Number, out: Output) -> Compute:
     key = _slices(self, dim, index, source, out)
     return lambda: update(self, out, key(), alpha.to(self.dtype) * source.values, np.add)
 
 
-@operator("IndexAddV2", "index_add_v2", _ORDERED, other_dtypes=_INDEX, moves=["self"])
+@operator("IndexAddV2", "index_add_v2", NON_COMPLEX, other_dtypes=_INDEX, moves=["self"])
 def index_add_v2(self: Input, dim: int, index: Input, source: Input, alpha: Number, mode: int, out: Output) -> Compute:
     if mode == 0:
         self.require_dtype(*sorted(FLOATS), DataType.INT16, DataType.INT32)
@@ -161,7 +168,7 @@ def put(self_ref: InOut, index: Input, source: Input, accumulate: bool) -> Compu
     return compute
 
 
-@operator("EmbeddingDenseBackward", "embedding_dense_backward", FLOATS, other_dtypes={"indices": _ORDERED})
+@operator("EmbeddingDenseBackward", "embedding_dense_backward", FLOATS, other_dtypes={"indices": NON_COMPLEX})
 def embedding_gradient(
     grad: Input, indices: Input, num_weights: Uint64, padding_idx: Uint64, scale_grad_by_freq: bool, out: Output
 ) -> Compute:
@@ -186,13 +193,14 @@ def embedding_gradient(
     "coalesce_sparse",
     {DataType.FLOAT, DataType.FLOAT16, DataType.INT32},
     other_dtypes=dict.fromkeys(("uniqueLen", "uniqueIndices", "indices", "newIndices"), INDICES),
-    moves=["uniqueLen", "indices", "newIndices"],
+    moves=["indices", "newIndices"],
     generated=True,
 )
 def coalesce_sparse(
     unique_len: Input, unique_indices: Input, indices: Input, values: Input, new_indices: InOut, new_values: InOut
 ) -> Compute:
     """Adds each entry of a sparse tensor to the one that `uniqueIndices` names. The caller zeroes `newValues`."""
+    unique_len.leave_alone()
     indices.require_rank(2)
     new_indices.require_rank(2)
     (entries, axes), merged = indices.shape, new_indices.shape[0]

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from foothill.errors import AclError
 from foothill.operators.datatype import DOUBLE, EVERYTHING, FLOATS, INDICES, NUMBERS, DataType
 from foothill.operators.descriptors import Array
 from foothill.operators.families.positions import CORE_TYPES, Key, along, with_axis
 from foothill.operators.inference import promoted
 from foothill.operators.operands import InOut, Input, Output, Shape, cast, invalid, require
 from foothill.operators.operator import Compute, Ints, Uint64, operator
+from foothill.status import Status
 
 
 @operator("Slice", "slice", CORE_TYPES, moves=["self"])
@@ -73,6 +75,8 @@ def assign_slice(
     _require_equally_long(begin=begin, end=end, strides=strides, axesOptional=axes)
     require(min(strides, default=1) > 0, f"`strides` is {list(strides)}, but must be positive")
     key = _slices(var_ref, var_ref.axes(axes, "axesOptional"), begin, end, strides)
+    if key[-1].step not in (None, 1):
+        raise AclError(Status.NN_INNER_TILING_ERROR, f"`strides` must be 1 for the last axis of {var_ref}")
     input_value.require_dtype(var_ref.dtype)
     input_value.require_shape(_sliced_shape(var_ref, key))
     return lambda: np.copyto(var_ref.array[key], input_value.array)

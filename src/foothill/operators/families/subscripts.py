@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from foothill.operators.datatype import BOOLEAN, COMPLEXES, EVERYTHING, FLOATS, INDICES, NUMBERS, DataType
-from foothill.operators.families.positions import CORE_TYPES, Key, update
+from foothill.operators.datatype import BOOLEAN, COMPLEXES, EVERYTHING, FLOATS, INDICES, DataType
+from foothill.operators.families.positions import CORE_TYPES, NON_COMPLEX, Key, update
 from foothill.operators.inference import broadcast, require_broadcasts_to
 from foothill.operators.operands import BadData, InOut, Input, Number, Output, Shape, cast, require
 from foothill.operators.operator import Compute, operator
 
-_ORDERED = NUMBERS - COMPLEXES
 _MASK = {"mask": BOOLEAN}
 _BYTE_MASK = {"mask": BOOLEAN | {DataType.UINT8}}
 _FILLED = CORE_TYPES - {DataType.UINT8}
@@ -33,7 +32,7 @@ def masked_fill_tensor(self_ref: InOut, mask: Input, value: Input) -> Compute:
     return lambda: np.copyto(self_ref.array, cast(value.array, self_ref.dtype), where=mask.array)
 
 
-@operator("InplaceMaskedScatter", "masked_scatter", _ORDERED, other_dtypes=_BYTE_MASK, moves=["selfRef", "source"])
+@operator("InplaceMaskedScatter", "masked_scatter", NON_COMPLEX, other_dtypes=_BYTE_MASK, moves=["selfRef", "source"])
 def masked_scatter(self_ref: InOut, mask: Input, source: Input) -> Compute:
     require_broadcasts_to(mask, self_ref.shape)
     source.require_dtype(self_ref.dtype)
@@ -47,15 +46,15 @@ def masked_scatter(self_ref: InOut, mask: Input, source: Input) -> Compute:
     return compute
 
 
-@operator("MaskedSelect", "masked_select", _ORDERED, other_dtypes=_BYTE_MASK, moves=["self"])
+@operator("MaskedSelect", "masked_select", NON_COMPLEX, other_dtypes=_BYTE_MASK, moves=["self"])
 def masked_select(self: Input, mask: Input, out: Output) -> Compute:
     shape = broadcast(self, mask)
     out.require_shape([math.prod(shape)])
-    out.expect_room(out.size, self.dtype)
+    out.expect_room(out.size, out.dtype)  # the elements are cast to it
     return lambda: out.set(np.broadcast_to(self.array, shape)[np.broadcast_to(mask.array != 0, shape)])
 
 
-@operator("Nonzero", "nonzero", _ORDERED, scratch=True)
+@operator("Nonzero", "nonzero", NON_COMPLEX, scratch=True)
 def nonzero(self: Input, out: Output) -> Compute:
     out.expect_room(0, DataType.INT64)  # a card does not check the room, and less is enough if the data allows
     return lambda: out.set(np.argwhere(self.values))
@@ -102,7 +101,7 @@ class _Subscript:
     def key(self) -> Iterator[Key]:
         try:
             yield tuple(self._item(*each) for each in self._items)
-        except (IndexError, ValueError) as error:
+        except (IndexError, TypeError, ValueError) as error:
             raise BadData(f"the masks in `indices` select the wrong number of elements: {error}") from None
 
     def _item(self, index: Input, axes: Shape) -> object:
@@ -111,7 +110,7 @@ class _Subscript:
         return index.array if self._is_mask(index) else index.indices(axes[0], negative=True)
 
 
-@operator("Index", "index", _ORDERED, other_dtypes=_ITEMS, moves=["self"])
+@operator("Index", "index", NON_COMPLEX, other_dtypes=_ITEMS, moves=["self"])
 def index(self: Input, indices: list[Input], out: Output) -> Compute:
     subscript = _Subscript(self, indices)
     out.require_dtype(self.dtype)
@@ -130,7 +129,7 @@ def index(self: Input, indices: list[Input], out: Output) -> Compute:
     return compute
 
 
-@operator("IndexPutImpl", "index_put_impl", _ORDERED, other_dtypes=_ITEMS, moves=["selfRef", "values"])
+@operator("IndexPutImpl", "index_put_impl", NON_COMPLEX, other_dtypes=_ITEMS, moves=["selfRef", "values"])
 def index_put(self_ref: InOut, indices: list[Input], values: Input, accumulate: bool, unsafe: bool) -> Compute:
     """Indices are checked whatever `unsafe` says."""
     subscript = _Subscript(self_ref, indices)

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
+from foothill.errors import AclError
 from foothill.operators.datatype import FLOATS
 from foothill.operators.descriptors import Array
 from foothill.operators.families.positions import along, with_axis
 from foothill.operators.operands import Input, Output, Shape, require
 from foothill.operators.operator import Compute, Ints, operator
+from foothill.status import Status
 
 
 class _Patches:
@@ -74,15 +76,18 @@ def col2im(
 def unfold_gradient(grad_out: Input, input_sizes: Ints, dim: int, size: int, step: int, grad_in: Output) -> Compute:
     require(input_sizes, "`inputSizes` is empty")
     grad_in.expect(input_sizes, grad_out.dtype)
-    axis, length = grad_in.axis(dim), input_sizes[dim]
+    if not max(0, grad_in.rank - 2) <= dim < grad_in.rank:
+        message = f"`dim` is {dim}, but must be one of the last two axes of {grad_in}, counted from the front"
+        raise AclError(Status.NN_INNER_TILING_ERROR, message)
+    length = input_sizes[dim]
     require(0 < size <= length, f"`size` is {size}, but must be from 1 to {length}")
     require(step > 0, f"`step` is {step}, but must be positive")
     count = (length - size) // step + 1
-    grad_out.require_shape((*with_axis(input_sizes, axis, count), size))
+    grad_out.require_shape((*with_axis(input_sizes, dim, count), size))
 
     def compute() -> None:
         result, positions = np.zeros(input_sizes, np.float32), step * np.arange(count)[:, None] + np.arange(size)
-        np.add.at(result, along(axis, positions), np.moveaxis(grad_out.values, -1, axis + 1))
+        np.add.at(result, along(dim, positions), np.moveaxis(grad_out.values, -1, dim + 1))
         grad_in.set(result)
 
     return compute
