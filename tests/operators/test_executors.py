@@ -75,6 +75,51 @@ def test_the_setters_check_in_the_cards_order(acl):
     assert acl.get("aclGetRawTensorAddr", operand, ...) == 64
 
 
+@pytest.mark.parametrize(
+    ("setter", "indices", "result"),
+    [
+        ("InputTensorAddr", [1], [2, 90]),  # the lists are flattened
+        ("InputTensorAddr", [2], [11, 12]),
+        ("TensorAddr", [1], [2, 90]),
+        ("DynamicInputTensorAddr", [0, 1], [2, 90]),
+        ("DynamicTensorAddr", [0, 1], [2, 90]),
+        ("OutputTensorAddr", [1], [2, 0, 3]),
+        ("TensorAddr", [4], [2, 0, 3]),  # after the inputs
+        ("DynamicOutputTensorAddr", [0, 1], [2, 0, 3]),
+        ("DynamicTensorAddr", [2, 1], [2, 0, 3]),
+    ],
+)
+def test_a_generated_operator_goes_by_the_index(acl, no_findings, setter, indices, result):
+    """It adds 1 to [1] and [2]. Then one of its five tensors moves to the second element of a spare pair."""
+    one, pair = np.float32([1]), np.float32([0, 89 if indices[-1] == 1 else 10])
+    outputs, spare = acl.upload(np.float32([0, 0])), acl.upload(pair)
+    x = listed(acl, tensor(acl, one), tensor(acl, 2 * one))
+    out = listed(acl, *(tensor(acl, one, None, outputs + 4 * at) for at in range(2)))
+    executor, launch = repeatable(acl, "ForeachAddScalar", x, tensor(acl, one), out)
+    for each in x, out:
+        acl.do("aclDestroyTensorList", each)
+    stranger = tensor(acl, pair[1:], pair, 0)
+    acl.do(f"aclSet{setter}", executor, *indices, listed(acl, 0, stranger) if "Dynamic" in setter else stranger, spare)
+    launch()
+    assert [*floats(acl, outputs), *floats(acl, spare)[1:]][: len(result)] == result
+
+
+def test_a_slot_must_hold_a_tensor_and_an_updated_one_is_on_both_sides(acl):
+    values, other = np.float32([4, 9]), tensor(acl, np.float32([0]))
+    x, spare = listed(acl, tensor(acl, values)), acl.upload(values)
+    executor, _ = repeatable(acl, "ForeachPowScalarAndTensor", scalar(acl, np.float32(2)), x, x)
+    assert [acl.aclSetInputTensorAddr(executor, index, other, spare) for index in range(3)] == [161002, 0, 161002]
+    executor, launch = repeatable(acl, "ForeachMulListInplace", x, listed(acl, tensor(acl, values)))
+    acl.do("aclSetInputTensorAddr", executor, 0, other, spare)
+    launch()
+    assert floats(acl, spare) == [16, 81]
+
+
+def test_a_shape_that_depends_on_the_data_cannot_repeat(acl):
+    _, _, executor = plan(acl, "Nonzero", tensor(acl, np.float32([1])), tensor(acl, np.int64([[0]])))
+    assert acl.aclSetAclOpExecutorRepeatable(executor) == 561000
+
+
 def test_a_first_phase_that_breaks_is_unsupported():
     broken = Operator("Broken", "broken", lambda: 1 // 0, (), {}, (), scratch=False, generated=False)
     with pytest.raises(AclError, match="does not support aclnnBroken with these arguments") as raised:

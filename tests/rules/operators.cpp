@@ -1,4 +1,5 @@
 #include "aclnnop/aclnn_add.h"
+#include "aclnnop/aclnn_foreach_norm.h"
 #include "aclnnop/aclnn_index_select.h"
 #include "cases.h"
 
@@ -81,4 +82,23 @@ CASE(item_destroyed_before_its_list) {
   aclTensorList* list = aclCreateTensorList(&item, 1);
   if (!fixed) aclDestroyTensor(item);  // party
   aclDestroyTensorList(list);          // error: invalid-handle
+}
+
+// The vendor generates this operator's functions, which check more than the hand-written ones.
+void plan_norm() {
+  float order = 2;
+  aclTensor *x = vector_of(zeros(8), 8), *out = vector_of(zeros(1), 1);
+  aclnnForeachNormGetWorkspaceSize(aclCreateTensorList(&x, 1), aclCreateScalar(&order, ACL_FLOAT),
+                                   aclCreateTensorList(&out, 1), &size, &executor);
+}
+
+CASE(generated_operator_refuses_a_short_workspace) {
+  plan_norm();
+  int status = aclnnForeachNorm(zeros<char>(size), size - !fixed, executor, nullptr);  // error: workspace-too-small
+  REQUIRE(status == (fixed ? 0 : 161002));
+}
+
+CASE(executor_of_the_other_kind) {
+  plan_norm();
+  (fixed ? aclnnForeachNorm : aclnnAdd)(zeros<char>(size), size, executor, nullptr);  // error: invalid-handle
 }

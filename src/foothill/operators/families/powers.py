@@ -23,7 +23,7 @@ from foothill.operators.operands import Input, Number, Output, require
 from foothill.operators.operator import Compute, operator
 
 
-def _power(base: Array, exponent: Array) -> Any:
+def integer_safe_power(base: Array, exponent: Array) -> Any:
     if base.dtype.kind != "i":
         return np.power(base, exponent)
     # NumPy refuses negative powers of integers. As in PyTorch, all but those of 1 and -1 truncate to 0.
@@ -35,7 +35,7 @@ def _power(base: Array, exponent: Array) -> Any:
 def _raised(dtype: DataType, base: Term, exponent: Term, out: Output) -> Compute:
     require_among(NUMBERS, base, exponent)
     require({base.dtype, exponent.dtype} != BOOLEAN, f"{base} and {exponent} are both ACL_BOOL")
-    return mapped(_power, dtype, base, exponent, out=out)
+    return mapped(integer_safe_power, dtype, base, exponent, out=out)
 
 
 @operator("PowTensorTensor", "pow_tensor_tensor", NUMBERS, in_place=True)
