@@ -8,7 +8,7 @@ from foothill.abi.header import FUNCTIONS
 
 _FIRST = ("base", "lifecycle", "devices", "streams", "events", "memory", "graphs", "kernels")
 # These need NumPy, and so load only when one of their functions is called.
-_OPERATORS = ("descriptors", "executors", "operators", "layouts")
+_OPERATORS = ("descriptors", "executors", "dumps", "operators", "layouts")
 
 
 def load(*, operators: bool = True) -> None:

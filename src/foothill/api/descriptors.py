@@ -225,6 +225,3 @@ def init(thread: Thread, config_path: str | None) -> None:
 @aclnn_base.function("aclnnFinalize")
 def finalize(thread: Thread) -> None:
     """Optional: there are no cached kernels to release."""
-
-
-acl_meta.not_built("aclDumpOpTensors")

@@ -10,13 +10,13 @@ from typing import Annotated, Any
 from foothill.abi.ctype import U64, Address, Out, ThreadText
 from foothill.api.headers import ErrorCode, acl_rt
 from foothill.errors import AclError, unsupported
+from foothill.runtime.dumps import Dumps
 from foothill.runtime.environment import client_path, lent
 from foothill.runtime.process import Process
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 _MAX_CONFIG_BYTES = 10 << 20
-_UNSUPPORTED_SECTIONS = ("dump", "profiler")
 
 
 @acl_rt.enum("aclRegisterCallbackType", "ACL_REG_TYPE_ACL_", invalid=None)
@@ -77,10 +77,11 @@ def init(thread: Thread, config_path: str | None) -> None:
     if process.init_count:
         process.init_count += 1
         raise AclError(Status.REPEAT_INITIALIZE, "ACL is already initialized", help="call aclInit once a process")
-    text, config = _read_config(thread, config_path) if config_path else (b"", {})
+    text, config = read_config(thread, config_path) if config_path else (b"", {})
     if process.init_config not in (None, text):
         raise AclError(Status.INVALID_PARAM, "the configuration differs from the one of the first aclInit")
     process.devices.default_id = _default_device(process, config.get("defaultDevice"))
+    process.part(Dumps).configure(thread, config.get("dump", {}))
     modules = [Module.MODEL, *[Module.OP_EXECUTOR] * bool(config_path), Module.DVPP, Module.ACL_REG_TYPE_OTHER]
     # Counted first, since other threads run while the callbacks do.
     process.init_count = 1
@@ -93,7 +94,7 @@ def init(thread: Thread, config_path: str | None) -> None:
     process.init_config, process.finalized = text, False
 
 
-def _read_config(thread: Thread, name: str) -> tuple[bytes, dict[str, Any]]:
+def read_config(thread: Thread, name: str) -> tuple[bytes, dict[str, Any]]:
     path = client_path(thread, name)
     try:
         if not path.is_file() or path.stat().st_size > _MAX_CONFIG_BYTES:
@@ -105,9 +106,8 @@ def _read_config(thread: Thread, name: str) -> tuple[bytes, dict[str, Any]]:
     except (ValueError, RecursionError) as error:
         raise AclError(Status.PARSE_FILE, f"{name} is not valid JSON: {error}") from None
     config = config if isinstance(config, dict) else {}
-    for section in _UNSUPPORTED_SECTIONS:
-        if config.get(section):
-            raise unsupported(f'the "{section}" section of {name}')
+    if config.get("profiler"):
+        raise unsupported(f'the "profiler" section of {name}')
     return text, config
 
 
@@ -131,6 +131,7 @@ def finalize(thread: Thread) -> None:
         thread, [Module.OP_COMPILER, Module.MODEL, Module.DVPP, Module.ACL_REG_TYPE_OTHER]
     )
     process.init_count, process.finalized, process.devices.default_id = 0, True, None
+    process.part(Dumps).stop()
 
 
 @acl_rt.function("aclFinalizeReference")

@@ -6,7 +6,7 @@ from foothill.api.tdt_channels import acl_tdt
 
 acl_rt.not_built("""
     aclmdlRITaskGetParams aclmdlRITaskSetParams aclmdlRIKernelTaskGetAttribute aclrtNotifySetImportPidInterServer
-    aclmdlInitDump aclmdlSetDump aclmdlFinalizeDump aclrtProfTrace aclrtLaunchSIMTKernelWithArgsArray
+    aclrtProfTrace aclrtLaunchSIMTKernelWithArgsArray
     aclrtLaunchSIMTKernelWithHostArgs aclrtCtxGetFloatOverflowAddr aclrtGetFloatOverflowStatus
     aclrtResetFloatOverflowStatus aclrtNpuGetFloatOverFlowStatus aclrtNpuClearFloatOverFlowStatus
     aclrtGetHardwareSyncAddr aclrtTaskUpdateAsync aclrtSnapShotProcessLock aclrtSnapShotProcessUnlock
@@ -20,11 +20,6 @@ Header("acl/acl_rt_memory_soma.h", includes=["acl/acl_rt.h"], libraries=ACL_LIBR
 """)
 
 acl_tdt.not_built("*acltdtCreateChannel")
-
-Header("acl/acl_dump.h", includes=["acl/acl_base.h"], libraries=["ascend_dump"]).not_built("""
-    acldumpRegCallback *acldumpUnregCallback aclopStartDumpArgs aclopStopDumpArgs *acldumpGetPath
-    acldumpSaveExceptionInfo acldumpGetExceptionInfoPath
-""")
 
 Header("acl/acl_platform.h", includes=["acl/acl_base.h"], libraries=["platform"]).not_built("""
     aclplatformGetDeviceInfo aclplatformGetInstructionInfo

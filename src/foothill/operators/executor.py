@@ -9,9 +9,9 @@ from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
 from foothill.operators.descriptors import DescriptorList, Tensor
+from foothill.operators.dumped_run import task_for
 from foothill.operators.operator import Operator
 from foothill.operators.plan import Plan
-from foothill.operators.run import Run
 from foothill.runtime.resource import Resource
 from foothill.runtime.stream import Stream
 from foothill.runtime.thread import Thread
@@ -66,7 +66,8 @@ class Executor(Resource):
         resized = [each for each in plan.outputs if each.resizes]
         if not resized and not any(each.size for each in plan.outputs):
             return
-        stream.submit(thread, Run(thread, plan, Extent(workspace, min(workspace_bytes, plan.workspace_bytes))))
+        used = Extent(workspace, min(workspace_bytes, plan.workspace_bytes))
+        stream.submit(thread, task_for(thread, stream, plan, used))
         if resized:
             stream.synchronize(thread)
         for output in resized:

@@ -28,7 +28,7 @@ class Run(Task):
         def access(name: str, extent: Extent, writes: bool) -> Access:
             return declare(thread.process, thread.site, extent, writes=writes, operand=name)
 
-        self._plan = plan
+        self.plan = plan
         self._reads: dict[Operand, Access] = {
             each: access(each.name, each.view.extent, False) for each in plan.inputs if each.size
         }
@@ -42,7 +42,7 @@ class Run(Task):
         return judge_on_device(access)
 
     def run(self, lane: Lane) -> None:
-        plan, written = self._plan, lane.process.machine.memory.written
+        plan, written = self.plan, lane.process.machine.memory.written
         traced = []
         for operand, access in self._reads.items():
             tracked = access.extent.start in address_space.DEVICE  # the host's own writes leave no bits
