@@ -80,7 +80,8 @@ def _reflected(axis: _Axis) -> Array:
 
 
 def _replicated(axis: _Axis) -> Array:
-    return np.asarray(axis.positions.clip(0, axis.length - 1))
+    sources: Array = axis.positions.clip(0, axis.length - 1)
+    return sources
 
 
 def _wrapped(axis: _Axis) -> Array:
