@@ -144,6 +144,20 @@ def test_elu_backward(x):
         yield g, 1.5, 2, 0.5, is_result, a, Out(expected, x.dtype)
 
 
+@covers("Logit")
+def test_logit(x):
+    for eps in -1, 0.25:
+        a = x(3, 5, low=-0.25, high=1.25)
+        yield a, eps, Out(torch.logit(wide(a), eps), x.dtype)
+
+
+@covers("LogitGrad")
+def test_logit_grad(x):
+    for eps in -1, 0.25:
+        g, a = x(3, 5), x(3, 5, low=-0.25, high=1.25)
+        yield a, g, eps, Out(torch.ops.aten.logit_backward(wide(g), wide(a), eps), x.dtype)
+
+
 PRELU_SHAPES = [((2, 3, 4), 3), ((2, 3, 4), 1), ((5,), 1), ((), 1)]
 
 
@@ -245,6 +259,7 @@ def test_ge_glu_backward(x, sides):
         ("GeluV2", (torch.zeros(2), 2, torch.zeros(2)), "`approximate` is 2"),
         ("Celu", (torch.zeros(2), 0.0, torch.zeros(2)), "`alpha` is 0"),
         ("Prelu", (torch.zeros(2, 3), torch.zeros(2), torch.zeros(2, 3)), "`self` has 3 channels"),
+        ("Hardtanh", (torch.zeros(2), 1.0, 0.0, torch.zeros(2)), "`clipValueMin` is greater"),
         ("Softmax", (torch.zeros(2), 1, torch.zeros(2)), "`dim` is 1"),
         ("SwiGlu", (torch.zeros(3), 0, torch.zeros(1)), "`x` [3] cannot be halved"),
     ],

@@ -83,3 +83,10 @@ def test_vast_padding_is_not_allocated(acl):
     a, vast = torch.zeros(1, 1, 1), [1 << 40]
     arguments = a, a, None, vast, vast, [1], False, [0], 1, torch.zeros(1, 1, 3), 0
     assert "does not support `padding`" in refusal(acl, "Convolution", *arguments, status=207000)
+
+
+@covers("Convolution", dtypes=[torch.float32])
+def test_factors_in_float16(x):
+    a, weight = x(1, 2, 5), x(3, 2, 2)
+    y = F.conv1d(a.half().float(), weight.half().float())
+    yield a, weight, None, [1], [0], [1], False, [0], 1, Out(y), 2

@@ -1,9 +1,11 @@
 from functools import partial
 
+import numpy as np
 import pytest
 import torch
 from gradients import gradients
 from oracle import Out, covers, refusal, wide
+from tensors import compute, plan, tensor
 from torch.nn import functional as F
 
 REDUCTIONS = list(enumerate(["none", "mean", "sum"]))
@@ -100,6 +102,14 @@ def test_kl_divergence_backward(x):
         yield g, a, *rest, expected
 
 
+@pytest.mark.filterwarnings("ignore:reduction")
+@covers("KlDivTargetBackward")
+def test_kl_divergence_target_backward(x):
+    for a, rest, function in divergences(x):
+        g, expected = backward(x, lambda target, a=a, function=function: function(wide(a), target=target), rest[0])
+        yield g, a, *rest, expected
+
+
 def likelihoods(x, shapes):
     for shape in shapes:
         for (number, name), ignored in zip(REDUCTIONS * 2, [-100] * 3 + [2] * 3, strict=True):
@@ -127,6 +137,28 @@ def test_likelihood_backward(x, shapes):
         yield g, a, *rest, total.to(x.dtype), expected
 
 
+def cross_entropies(x, smoothings):
+    for (_, name), weight, smoothing in zip(REDUCTIONS, [None, wide(x(4, low=0.5)), None], smoothings, strict=True):
+        target = torch.tensor([0, 3, -1, 2, 2])
+        function = partial(F.cross_entropy, target=target, weight=weight, ignore_index=-1, reduction=name)
+        yield x(5, 4), (target, weight), (name, -1, smoothing, 0), partial(function, label_smoothing=smoothing)
+
+
+@covers("CrossEntropyLoss")
+def test_cross_entropy(x):
+    for a, labels, attributes, function in cross_entropies(x, [0.5, 0.25, 0]):
+        results = Out(function(wide(a)), x.dtype), Out(wide(a).log_softmax(1), x.dtype)
+        yield a, *labels, *attributes, False, *results, Out(x(0)), Out(x(0))
+
+
+@covers("CrossEntropyLossGrad")
+def test_cross_entropy_grad(x):
+    for a, labels, attributes, function in cross_entropies(x, [0, 0, 0]):
+        g, expected = backward(x, function, a)
+        expected.tolerance = None if x.dtype == torch.float32 else 0.05  # the logarithms are rounded
+        yield g, wide(a).log_softmax(1).to(x.dtype), *labels, None, None, *attributes, expected
+
+
 @covers("SoftmaxCrossEntropyWithLogits")
 def test_softmax_cross_entropy(x):
     a, labels = x(3, 5), x(3, 5, low=0, high=1)
@@ -152,3 +184,32 @@ A = torch.zeros(2, 3)
 )
 def test_refusals(acl, name, arguments, message):
     assert message in refusal(acl, name, *arguments)
+
+
+def test_a_class_out_of_range_is_a_finding(acl, findings):
+    operands = [tensor(acl, each) for each in (np.zeros((2, 3), "f4"), np.int64([-100, 3]), np.ones(3, "f4"))]
+    results = [tensor(acl, np.zeros((), "f4")) for _ in range(2)]
+    _, size, executor = plan(acl, "NLLLoss", *operands, 1, -100 % 2**64, *results)
+    acl.do("aclnnNLLLoss", acl.malloc(size), size, executor, None)
+    assert acl.aclrtSynchronizeStream(None) != 0
+    assert "`target` holds the index 3 at [1]" in acl.message()
+    assert [finding.rule.id for finding in findings()] == ["out-of-bounds"]
+
+
+def test_a_gradient_reads_only_what_it_needs(acl, no_findings):
+    scores, total = (tensor(acl, np.zeros(shape, "f4"), None, acl.malloc(32)) for shape in ((1, 2), ()))
+    g, target, weight = (tensor(acl, each) for each in (np.float32([2]), np.int64([1]), np.float32([1, 3])))
+    address = acl.malloc(8)
+    compute(
+        acl,
+        "NLLLossBackward",
+        g,
+        scores,
+        target,
+        weight,
+        0,
+        9,
+        total,
+        tensor(acl, np.zeros((1, 2), "f4"), None, address),
+    )
+    assert acl.download(address, 2, "f4").tolist() == [0, -6]

@@ -168,6 +168,9 @@ def resizings(x, rank, mode, takes_scales):
         "UpsampleNearest2dV2": (2, "nearest", True),
         "UpsampleNearest3d": (3, "nearest", True),
         "UpsampleNearestExact2d": (2, "nearest-exact", True),
+        "UpsampleNearestExact1d": (1, "nearest-exact", True),
+        "UpsampleNearestExact3d": (3, "nearest-exact", True),
+        "UpsampleTrilinear3d": (3, "trilinear", True),
         "UpsampleLinear1d": (1, "linear", True),
         "UpsampleBilinear2d": (2, "bilinear", True),
         "UpsampleBicubic2d": (2, "bicubic", True),
@@ -185,7 +188,9 @@ def test_upsample(x, row):
         "UpsampleNearest3dBackward": (3, "nearest"),
         "UpsampleNearestExact2dBackward": (2, "nearest-exact"),
         "UpsampleLinear1dBackward": (1, "linear"),
-        "UpsampleBilinear2dBackward": (2, "bilinear"),
+        "UpsampleNearestExact1dBackward": (1, "nearest-exact"),
+        "UpsampleNearestExact3dBackward": (3, "nearest-exact"),
+        "UpsampleTrilinear3dBackward": (3, "trilinear"),
         "UpsampleBilinear2dBackwardV2": (2, "bilinear"),
         "UpsampleBicubic2dBackward": (2, "bicubic"),
     }
@@ -194,6 +199,13 @@ def test_upsample_backward(x, row):
     for a, function, size, attributes in resizings(x, *row, True):
         g, expected = with_gradient(x, function, a)
         yield g, size, a.shape, *attributes, expected
+
+
+@covers("UpsampleBilinear2dBackward")
+def test_the_first_bilinear_gradient_goes_by_the_lengths(x):
+    for a, function, size, (corners,) in resizings(x, 2, "bilinear", False):
+        g, expected = with_gradient(x, function, a)
+        yield g, size, a.shape, corners, 1.9, 0.7, expected
 
 
 A = torch.zeros(1, 1, 4, 4)

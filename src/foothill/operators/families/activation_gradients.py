@@ -168,3 +168,10 @@ def prelu_backward(grad_output: Input, self: Input, weight: Input, grad_input: O
         )
 
     return compute
+
+
+@operator("LogitGrad", "logit_grad", FLOATS, generated=True)
+def logit_grad(x: Input, dy: Input, eps: float, out: Output) -> Compute:
+    require_alike(x, dy, out)
+    margin, outside = (0, np.nan) if eps < 0 else (eps, 0)
+    return _chain(dy, x, out, lambda g, p: np.where((p < margin) | (p > 1 - margin), outside, g / (p * (1 - p))))

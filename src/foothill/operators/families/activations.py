@@ -129,6 +129,8 @@ def threshold(self: Input, threshold: Number, value: Number, out: Output) -> Com
 @operator("Hardtanh", "hardtanh", REALS, in_place=True)
 def hardtanh(self: Input, clip_value_min: Number, clip_value_max: Number, out: Output) -> Compute:
     out.require_dtype(self.dtype)
+    ordered = not clip_value_min.to(_D.DOUBLE) > clip_value_max.to(_D.DOUBLE)
+    require(ordered, f"{clip_value_min} is greater than {clip_value_max}")
     return _map(self, out, np.clip, clip_value_min, clip_value_max)
 
 
@@ -177,3 +179,13 @@ def add_relu(self: Input, other: Input, alpha: Number, out: Output) -> Compute:
     alpha.require_fits(dtype)
     out.expect(broadcast(self, other), cast_from=dtype)
     return lambda: out.set(np.maximum(self.to(dtype) + alpha.to(dtype) * other.to(dtype), 0))
+
+
+@operator("Logit", "logit", FLOATS, generated=True)
+def logit(input: Input, eps: float, out: Output) -> Compute:
+    def formula(x: Any) -> Any:
+        p = x if eps < 0 else np.where(x < eps, eps, np.minimum(x, 1 - eps))
+        return np.log(p / (1 - p))
+
+    out.require_dtype(input.dtype)
+    return _map(input, out, formula)

@@ -23,6 +23,7 @@ def _require_per_channel(x: Input, *vectors: Operand | None) -> None:
     require_channels_first(x)
     for vector in filter(None, vectors):
         vector.require_shape(x.shape[1:2])
+        vector.require_dtype(*sorted(FLOATS))
 
 
 def _grouped(x: Input, group: int) -> Shape:

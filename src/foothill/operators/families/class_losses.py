@@ -4,46 +4,80 @@ from typing import Any
 
 import numpy as np
 
+from foothill.errors import unsupported
 from foothill.operators.datatype import FLOATS, INDICES, DataType
-from foothill.operators.families.layer_checks import require_size, store
+from foothill.operators.descriptors import Array
+from foothill.operators.families.layer_checks import chosen, require_alike, require_size, store
 from foothill.operators.families.losses import Reduction
 from foothill.operators.families.softmax import log_probabilities
 from foothill.operators.inference import broadcast
 from foothill.operators.operands import Input, Operand, Output, require
 from foothill.operators.operator import Compute, operator
 
-_TARGETS = {"target": INDICES | {DataType.UINT8}}
+_LIKELIHOOD_DTYPES = {"target": INDICES | {DataType.UINT8}}
+_ENTROPY_DTYPES = {"target": INDICES, "weightOptional": {DataType.FLOAT}}
 
 
-class _Labels:
-    """The right class of each sample."""
+class _Likelihood:
+    """The negative, weighted score of each sample's right class. Arrays by sample keep an axis for the class."""
 
-    def __init__(self, scores: Input, target: Input, weight: Input, ignored: int) -> None:
-        self.axis = min(1, scores.rank - 1)
-        self._target, self._weight, self._ignored = target, weight, ignored
-        self._classes = scores.shape[self.axis]
-        self._shape = (*scores.shape[: self.axis], 1, *scores.shape[self.axis + 1 :])
+    def __init__(self, scores: Input, target: Input, weight: Input | None, reduction: Reduction, ignored: int) -> None:
+        self._target, self._weight, self._reduction, self._ignored = target, weight, reduction, ignored
+        self._axis, self._scores_shape = min(1, scores.rank - 1), scores.shape
+        self._classes = scores.shape[self._axis]
+        self._shape = (*scores.shape[: self._axis], 1, *scores.shape[self._axis + 1 :])
         require(self._classes, f"{scores} has the shape {list(scores.shape)}, which has no classes")
-        self.require_per_sample(target)
-        weight.require_dtype(scores.dtype)
+        self._require_per_sample(target)
         require_size(self._classes, weight)
 
-    def require_per_sample(self, operand: Operand) -> None:
-        if self.axis:
+    def require_loss(self, operand: Operand) -> None:
+        if self._reduction is Reduction.NONE:
+            self._require_per_sample(operand)
+        else:
+            require_size(1, operand)
+
+    def total_weight(self) -> Any:
+        return self._labels()[2].sum()
+
+    def forward(self, scores: Array, smoothing: float = 0) -> Any:
+        """`smoothing` is the share of each label that is spread over all classes."""
+        classes, counted, weights = self._labels()
+        losses = -weights * np.take_along_axis(scores, classes, self._axis)
+        if smoothing:
+            losses = (1 - smoothing) * losses - smoothing * (scores * self._weights()).mean(-1, keepdims=True)
+        losses = np.where(counted, losses, 0)
+        if self._reduction is Reduction.NONE:
+            return losses
+        return losses.sum() / (weights.sum() if self._reduction is Reduction.MEAN else 1)
+
+    def backward(self, gradient: Array, total_weight: Input | None = None) -> Array:
+        classes, counted, weights = self._labels()
+        g = gradient.reshape(self._shape if self._reduction is Reduction.NONE else ())
+        if self._reduction is Reduction.MEAN:
+            g = g / (total_weight.values.reshape(()) if total_weight else weights.sum())
+        result = np.zeros(self._scores_shape, np.float32)
+        np.put_along_axis(result, classes, np.where(counted, -weights * g, 0), self._axis)
+        return result
+
+    def _weights(self) -> Array:
+        return self._weight.values.ravel() if self._weight else np.ones(self._classes, np.float32)
+
+    def _labels(self) -> tuple[Any, Any, Any]:
+        """The classes, whether each counts, and their weights."""
+        classes = self._target.indices(self._classes, ignored=self._ignored).reshape(self._shape)
+        counted = classes != self._ignored
+        classes = np.where(counted, classes, 0)
+        return classes, counted, np.where(counted, self._weights()[classes], 0)
+
+    def _require_per_sample(self, operand: Operand) -> None:
+        if self._axis:
             operand.require_shape((self._shape[0], *self._shape[2:]))
         else:
             require_size(1, operand)
 
-    def load(self) -> tuple[Any, Any, Any]:
-        """The classes, whether each counts, and their weights. All keep the axis of classes."""
-        classes = self._target.indices(self._classes, ignored=self._ignored).reshape(self._shape)
-        counted = classes != self._ignored
-        classes = np.where(counted, classes, 0)
-        return classes, counted, np.where(counted, self._weight.values.ravel()[classes], 0)
-
 
 def _declare_likelihood(name: str, header: str, *ranks: int) -> None:
-    @operator(name, header, FLOATS, other_dtypes=_TARGETS, scratch=True)
+    @operator(name, header, FLOATS, other_dtypes=_LIKELIHOOD_DTYPES, scratch=True)
     def forward(
         self: Input,
         target: Input,
@@ -54,25 +88,15 @@ def _declare_likelihood(name: str, header: str, *ranks: int) -> None:
         total_weight_out: Output,
     ) -> Compute:
         self.require_rank(*ranks)
-        labels, kind = _Labels(self, target, weight, ignore_index), Reduction.of(reduction)
-        if kind is Reduction.NONE:
-            labels.require_per_sample(out)
-        else:
-            require_size(1, out)
+        weight.require_dtype(self.dtype)
+        loss = _Likelihood(self, target, weight, Reduction.of(reduction), ignore_index)
+        loss.require_loss(out)
         require_size(1, total_weight_out)
         for each in out, total_weight_out:
             each.expect(each.shape, cast_from=self.dtype)
+        return lambda: store((out, loss.forward(self.values)), (total_weight_out, loss.total_weight()))
 
-        def compute() -> None:
-            classes, counted, weights = labels.load()
-            losses = np.where(counted, -weights * np.take_along_axis(self.values, classes, labels.axis), 0)
-            if kind is not Reduction.NONE:
-                losses = losses.sum() / (weights.sum() if kind is Reduction.MEAN else 1)
-            store((out, losses), (total_weight_out, weights.sum()))
-
-        return compute
-
-    @operator(f"{name}Backward", f"{header}_backward", FLOATS, other_dtypes=_TARGETS, scratch=True)
+    @operator(f"{name}Backward", f"{header}_backward", FLOATS, other_dtypes=_LIKELIHOOD_DTYPES, scratch=True)
     def backward(
         grad_output: Input,
         self: Input,
@@ -84,32 +108,95 @@ def _declare_likelihood(name: str, header: str, *ranks: int) -> None:
         out: Output,
     ) -> Compute:
         self.require_rank(*ranks)
-        labels, kind = _Labels(self, target, weight, ignore_index), Reduction.of(reduction)
-        if kind is Reduction.NONE:
-            labels.require_per_sample(grad_output)
-        else:
-            require_size(1, grad_output)
-        require_size(1, total_weight)
-        for each in grad_output, total_weight:
+        for each in grad_output, weight, total_weight:
             each.require_dtype(self.dtype)
+        loss = _Likelihood(self, target, weight, Reduction.of(reduction), ignore_index)
+        loss.require_loss(grad_output)
+        require_size(1, total_weight)
         out.expect(self.shape, cast_from=self.dtype)
         self.leave_alone()
-        total_weight.is_read = kind is Reduction.MEAN
-
-        def compute() -> None:
-            classes, counted, weights = labels.load()
-            g = grad_output.values.reshape(classes.shape if kind is Reduction.NONE else ())
-            if kind is Reduction.MEAN:
-                g = g / total_weight.values.reshape(())
-            gradient = np.zeros(out.shape, np.float32)
-            np.put_along_axis(gradient, classes, np.where(counted, -weights * g, 0), labels.axis)
-            out.set(gradient)
-
-        return compute
+        total_weight.is_read = reduction == Reduction.MEAN
+        return lambda: out.set(loss.backward(grad_output.values, total_weight))
 
 
 _declare_likelihood("NLLLoss", "nll_loss", 1, 2)
 _declare_likelihood("NLLLoss2d", "nll_loss2d", 4)
+
+
+def _cross_entropy(
+    scores: Input, target: Input, weight: Input | None, reduction: str | None, ignored: int
+) -> _Likelihood:
+    scores.require_rank(2)
+    kind = chosen("reductionOptional", reduction or "mean", {each.name.lower(): each for each in Reduction})
+    return _Likelihood(scores, target, weight, kind, ignored)
+
+
+@operator("CrossEntropyLoss", "cross_entropy_loss", FLOATS, other_dtypes=_ENTROPY_DTYPES, scratch=True, generated=True)
+def cross_entropy(
+    input: Input,
+    target: Input,
+    weight_optional: Input | None,
+    reduction_optional: str | None,
+    ignore_index: int,
+    label_smoothing: float,
+    lse_square_scale_for_zloss: float,
+    return_zloss: bool,
+    loss_out: Output,
+    log_prob_out: Output,
+    zloss_out: Output,
+    lse_for_zloss_out: Output,
+) -> Compute:
+    if lse_square_scale_for_zloss or return_zloss:
+        raise unsupported("the z-loss of aclnnCrossEntropyLoss, which the vendor has not built either")
+    require(0 <= label_smoothing <= 1, f"`labelSmoothing` is {label_smoothing}, but must be from 0 to 1")
+    loss = _cross_entropy(input, target, weight_optional, reduction_optional, ignore_index)
+    loss.require_loss(loss_out)
+    loss_out.require_dtype(input.dtype)
+    require_alike(input, log_prob_out)
+    zloss_out.leave_alone()
+    lse_for_zloss_out.leave_alone()
+
+    def compute() -> None:
+        logarithms = log_probabilities(input.values, 1)
+        store((loss_out, loss.forward(logarithms, label_smoothing)), (log_prob_out, logarithms))
+
+    return compute
+
+
+@operator(
+    "CrossEntropyLossGrad",
+    "cross_entropy_loss_grad",
+    FLOATS,
+    other_dtypes=_ENTROPY_DTYPES,
+    scratch=True,
+    generated=True,
+)
+def cross_entropy_grad(
+    grad_loss: Input,
+    log_prob: Input,
+    target: Input,
+    weight_optional: Input | None,
+    grad_zloss_optional: Input | None,
+    lse_for_zloss_optional: Input | None,
+    reduction_optional: str | None,
+    ignore_index: int,
+    label_smoothing: float,
+    lse_square_scale_for_zloss: float,
+    out: Output,
+) -> Compute:
+    if label_smoothing or lse_square_scale_for_zloss:
+        raise unsupported("a `labelSmoothing` or `lseSquareScaleForZloss` other than 0 in aclnnCrossEntropyLossGrad")
+    loss = _cross_entropy(log_prob, target, weight_optional, reduction_optional, ignore_index)
+    loss.require_loss(grad_loss)
+    require_alike(log_prob, out)
+    for each in filter(None, (grad_zloss_optional, lse_for_zloss_optional)):
+        each.leave_alone()
+
+    def compute() -> None:
+        g = loss.backward(grad_loss.values)
+        out.set(g - np.exp(log_prob.values) * g.sum(1, keepdims=True))
+
+    return compute
 
 
 @operator("SoftmaxCrossEntropyWithLogits", "softmax_cross_entropy_with_logits", FLOATS, scratch=True)

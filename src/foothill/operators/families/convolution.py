@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from foothill.errors import unsupported
-from foothill.operators.datatype import FLOATS
+from foothill.operators.datatype import FLOATS, DataType
 from foothill.operators.descriptors import Array
 from foothill.operators.families import moments
 from foothill.operators.families.layer_checks import masked, require_channels_first, require_size, store
@@ -17,6 +17,7 @@ from foothill.operators.operands import Input, Output, Shape, require
 from foothill.operators.operator import Bools, Compute, Int8, Int32, Ints, operator
 
 _MAX_PADDING_ELEMENTS = 1 << 28
+_USE_FP16 = 2
 
 
 class _Filter:
@@ -27,7 +28,7 @@ class _Filter:
         self.target = (batch, weight[0], *lengths)
         self._weight, self._slides = weight, slides
         self._padded = (*self.source[:2], *(each.before + each.length + each.after for each in slides))
-        self._inside = (..., *(slice(each.before, each.before + each.length) for each in slides))
+        self._inside: Any = (..., *(slice(each.before, each.before + each.length) for each in slides))
         rows, depth, positions = weight[0] // groups, math.prod(weight[1:]), math.prod(lengths)
         self._weight_matrices = (groups, rows, depth)
         self._column_matrices = (batch, groups, depth, positions)
@@ -62,6 +63,11 @@ class _Filter:
         taps = (slice(None, None, each.dilation) for each in slides)
         places = (slice(0, n * each.stride, each.stride) for n, each in zip(self.target[2:], slides, strict=True))
         return sliding_window_view(padded, starts, axes, writeable=True)[(..., *taps, *places)]  # type: ignore
+
+
+def _factor(operand: Input, cube_math_type: int) -> Array:
+    rounds = cube_math_type == _USE_FP16 and operand.dtype is DataType.FLOAT
+    return operand.to(DataType.FLOAT16) if rounds else operand.values
 
 
 def _padding(padding: Ints, rank: int) -> list[tuple[int, int]]:
@@ -117,13 +123,16 @@ def convolution(
     cube_math_type: Int8,
 ) -> Compute:
     require_cube_math_type(cube_math_type)
-    plan = _filter(input, weight, stride, padding, dilation, (output_padding or ()) if transposed else None, groups)
-    shape, apply = (plan.source, plan.to_source) if transposed else (plan.target, plan.to_target)
+    conv = _filter(input, weight, stride, padding, dilation, (output_padding or ()) if transposed else None, groups)
+    shape, apply = (conv.source, conv.to_source) if transposed else (conv.target, conv.to_target)
     output.expect(shape, cast_from=promoted(input, weight))
     require_size(shape[1], bias)
-    return lambda: output.set(
-        moments.affine(apply(input.values, weight.values), None, bias, moments.per_channel(output))
-    )
+
+    def compute() -> None:
+        product = apply(_factor(input, cube_math_type), _factor(weight, cube_math_type))
+        output.set(moments.affine(product, None, bias, moments.per_channel(output)))
+
+    return compute
 
 
 @operator("ConvDepthwise2d", "convolution", FLOATS, scratch=True)
@@ -164,19 +173,20 @@ def convolution_backward(
     """`biasSizes` only repeats the shape of `gradBias`, and PyTorch passes [0] where there is no bias."""
     require_cube_math_type(cube_math_type)
     to_input, to_weight, to_bias = masked(output_mask, gradInput=grad_input, gradWeight=grad_weight, gradBias=grad_bias)
-    plan = _filter(input, weight, stride, padding, dilation, (output_padding or ()) if transposed else None, groups)
-    grad_output.require_shape(plan.source if transposed else plan.target)
+    conv = _filter(input, weight, stride, padding, dilation, (output_padding or ()) if transposed else None, groups)
+    grad_output.require_shape(conv.source if transposed else conv.target)
     for output, shape in (to_input, input.shape), (to_weight, weight.shape), (to_bias, grad_output.shape[1:2]):
         if output:
             output.expect(shape, cast_from=promoted(grad_output, input, weight))
     input.is_read, weight.is_read = bool(to_weight), bool(to_input)
 
     def compute() -> None:
-        g = grad_output.values
-        store((to_bias, g.sum(moments.all_but_channels(grad_output))))
+        g = _factor(grad_output, cube_math_type)
+        store((to_bias, grad_output.values.sum(moments.all_but_channels(grad_output))))
         if to_weight:
-            to_weight.set(plan.to_weight(g, input.values) if transposed else plan.to_weight(input.values, g))
+            x = _factor(input, cube_math_type)
+            to_weight.set(conv.to_weight(g, x) if transposed else conv.to_weight(x, g))
         if to_input:
-            to_input.set((plan.to_target if transposed else plan.to_source)(g, weight.values))
+            to_input.set((conv.to_target if transposed else conv.to_source)(g, _factor(weight, cube_math_type)))
 
     return compute

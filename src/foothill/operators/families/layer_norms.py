@@ -34,6 +34,8 @@ class _Rows:
 
     def require_statistics(self, *statistics: Operand | None) -> None:
         require_size(math.prod(self.statistics_shape), *statistics)
+        for statistic in filter(None, statistics):
+            statistic.require_dtype(*sorted(FLOATS))
 
     def statistic(self, operand: Input) -> Array:
         return operand.values.reshape(self.statistics_shape)

@@ -186,5 +186,18 @@ def kl_divergence(self: Input, target: Input, reduction: int, log_target: bool, 
 def kl_divergence_backward(
     grad_output: Input, self: Input, target: Input, reduction: int, log_target: bool, out: Output
 ) -> Compute:
-    slope, reduction = _per_sample(lambda x, t: -(np.exp(t) if log_target else t), reduction, self)
-    return _gradient(slope, reduction, grad_output, out, self, target)
+    def slope(x: Any, t: Any) -> Any:
+        return -np.exp(t) if log_target else -t
+
+    return _gradient(*_per_sample(slope, reduction, self), grad_output, out, self, target)
+
+
+@operator("KlDivTargetBackward", "kl_div_target_backward", FLOATS)
+def kl_divergence_target_backward(
+    grad_output: Input, self: Input, target: Input, reduction: int, log_target: bool, grad_target: Output
+) -> Compute:
+    def slope(x: Any, t: Any) -> Any:
+        return np.exp(t) * (t + 1 - x) if log_target else np.where(t == 0, 0, np.log(t) + 1 - x)
+
+    require_alike(target, grad_target)
+    return _gradient(*_per_sample(slope, reduction, self), grad_output, grad_target, self, target)

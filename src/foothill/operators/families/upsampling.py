@@ -11,7 +11,7 @@ from foothill.operators.descriptors import Array
 from foothill.operators.families.layer_checks import require_channels_first
 from foothill.operators.families.resampling import Taps, resample
 from foothill.operators.operands import Input, Operand, Output, require
-from foothill.operators.operator import Compute, Float32, Ints, operator
+from foothill.operators.operator import Compute, DataTypes, Float32, Ints, operator
 
 _Method = Callable[[int, int, float], Taps]  # of the lengths before and after, and the scale
 _PIXELS = FLOATS | DOUBLE | {DataType.UINT8}
@@ -28,6 +28,9 @@ def _nearest(length: int, count: int, scale: float, *, centre: float = 0) -> Tap
     return Taps(length, np.fmin(coordinates, length - 1).astype(np.int64)[:, None], np.ones((count, 1)))
 
 
+_nearest_centre = partial(_nearest, centre=0.5)
+
+
 def _coordinates(length: int, count: int, scale: float, align_corners: bool) -> Any:
     if align_corners:
         return np.arange(count) * ((length - 1) / max(1, count - 1))
@@ -36,6 +39,11 @@ def _coordinates(length: int, count: int, scale: float, align_corners: bool) -> 
 
 def _linear(align_corners: bool, length: int, count: int, scale: float) -> Taps:
     return _around(_coordinates(length, count, scale, align_corners), length, 1, lambda distance: 1 - distance)
+
+
+def _linear_by_lengths(align_corners: bool, length: int, count: int, scale: float) -> Taps:
+    """On Atlas A2 the first version of the bilinear gradient takes scales, but does not use them."""
+    return _linear(align_corners, length, count, 0)
 
 
 def _cubic(align_corners: bool, length: int, count: int, scale: float) -> Taps:
@@ -99,48 +107,54 @@ def nearest_2d_scaled(self: Input, output_size: Ints, scales_h: Float32, scales_
     return _pick(_nearest, self, output_size, [scales_h, scales_w], out)
 
 
-@operator("UpsampleNearest3d", "upsample_nearest_3d", _PIXELS, moves=["self"], scratch=True)
-def nearest_3d(
-    self: Input, output_size: Ints, scales_d: float, scales_h: float, scales_w: float, out: Output
-) -> Compute:
-    return _pick(_nearest, self, output_size, [scales_d, scales_h, scales_w], out)
-
-
-@operator("UpsampleNearest1dBackward", "upsample_nearest_1d_backward", FLOATS | DOUBLE, scratch=True)
-def nearest_1d_backward(grad_out: Input, output_size: Ints, input_size: Ints, scales: float, out: Output) -> Compute:
-    return _spread(_nearest, grad_out, output_size, input_size, [scales], out)
-
-
-@operator("UpsampleNearest2dBackward", "upsample_nearest_2d_backward", FLOATS, scratch=True)
-def nearest_2d_backward(
-    grad_out: Input, output_size: Ints, input_size: Ints, scales_h: float, scales_w: float, grad_input: Output
-) -> Compute:
-    return _spread(_nearest, grad_out, output_size, input_size, [scales_h, scales_w], grad_input)
-
-
-@operator("UpsampleNearest3dBackward", "upsample_nearest_3d_backward", FLOATS | DOUBLE, scratch=True)
-def nearest_3d_backward(
-    grad_out: Input,
-    output_size: Ints,
-    input_size: Ints,
-    scales_d: float,
-    scales_h: float,
-    scales_w: float,
-    grad_input: Output,
-) -> Compute:
-    return _spread(_nearest, grad_out, output_size, input_size, [scales_d, scales_h, scales_w], grad_input)
+@operator("UpsampleNearestExact1d", "upsample_nearest_exact1d", _PIXELS - DOUBLE, moves=["self"], scratch=True)
+def nearest_exact_1d(self: Input, output_size: Ints, scales: float, out: Output) -> Compute:
+    return _pick(_nearest_centre, self, output_size, [scales], out)
 
 
 @operator("UpsampleNearestExact2d", "upsample_nearest_exact2d", _PIXELS - DOUBLE, moves=["self"], scratch=True)
 def nearest_exact_2d(self: Input, output_size: Ints, scales_h: float, scales_w: float, out: Output) -> Compute:
-    return _pick(partial(_nearest, centre=0.5), self, output_size, [scales_h, scales_w], out)
+    return _pick(_nearest_centre, self, output_size, [scales_h, scales_w], out)
 
 
-@operator("UpsampleNearestExact2dBackward", "upsample_nearest_exact2d_backward", FLOATS, scratch=True)
-def nearest_exact_2d_backward(
-    grad_output: Input, output_size: Ints, input_size: Ints, scales_h: float, scales_w: float, out: Output
-) -> Compute:
-    return _spread(partial(_nearest, centre=0.5), grad_output, output_size, input_size, [scales_h, scales_w], out)
+def _declare_nearest_3d(name: str, header: str, dtypes: DataTypes, method: _Method) -> None:
+    @operator(name, header, dtypes, moves=["self"], scratch=True)
+    def forward(
+        self: Input, output_size: Ints, scales_d: float, scales_h: float, scales_w: float, out: Output
+    ) -> Compute:
+        return _pick(method, self, output_size, [scales_d, scales_h, scales_w], out)
+
+
+_declare_nearest_3d("UpsampleNearest3d", "upsample_nearest_3d", _PIXELS, _nearest)
+_declare_nearest_3d("UpsampleNearestExact3d", "upsample_nearest_exact3d", FLOATS, _nearest_centre)
+
+
+def _declare_nearest_gradients(name: str, header: str, odd_rank_dtypes: DataTypes, method: _Method) -> None:
+    @operator(f"{name}1dBackward", f"{header}1d_backward", odd_rank_dtypes, scratch=True)
+    def backward_1d(grad_out: Input, output_size: Ints, input_size: Ints, scales: float, out: Output) -> Compute:
+        return _spread(method, grad_out, output_size, input_size, [scales], out)
+
+    @operator(f"{name}2dBackward", f"{header}2d_backward", FLOATS, scratch=True)
+    def backward_2d(
+        grad_out: Input, output_size: Ints, input_size: Ints, scales_h: float, scales_w: float, grad_input: Output
+    ) -> Compute:
+        return _spread(method, grad_out, output_size, input_size, [scales_h, scales_w], grad_input)
+
+    @operator(f"{name}3dBackward", f"{header}3d_backward", odd_rank_dtypes, scratch=True)
+    def backward_3d(
+        grad_out: Input,
+        output_size: Ints,
+        input_size: Ints,
+        scales_d: float,
+        scales_h: float,
+        scales_w: float,
+        grad_input: Output,
+    ) -> Compute:
+        return _spread(method, grad_out, output_size, input_size, [scales_d, scales_h, scales_w], grad_input)
+
+
+_declare_nearest_gradients("UpsampleNearest", "upsample_nearest_", FLOATS | DOUBLE, _nearest)
+_declare_nearest_gradients("UpsampleNearestExact", "upsample_nearest_exact", FLOATS, _nearest_centre)
 
 
 @operator("UpsampleLinear1d", "upsample_linear_1d", FLOATS, scratch=True)
@@ -155,7 +169,7 @@ def linear_backward(
     return _spread(partial(_linear, align_corners), grad_out, output_size, input_size, [scales], out)
 
 
-def _declare_2d(name: str, header: str, dtypes: frozenset[DataType], method: Callable[..., Taps]) -> None:
+def _declare_2d(name: str, header: str, dtypes: DataTypes, method: Callable[..., Taps]) -> None:
     @operator(name, header, dtypes, scratch=True)
     def forward(
         self: Input, output_size: Ints, align_corners: bool, scales_h: float, scales_w: float, out: Output
@@ -179,6 +193,28 @@ def _declare_2d_backward(name: str, header: str, method: Callable[..., Taps]) ->
 
 _declare_2d("UpsampleBilinear2d", "upsample_bilinear_2d", FLOATS | DOUBLE, _linear)
 _declare_2d("UpsampleBicubic2d", "upsample_bicubic_2d", FLOATS, _cubic)
-_declare_2d_backward("UpsampleBilinear2dBackward", "upsample_bilinear_2d_backward", _linear)
+_declare_2d_backward("UpsampleBilinear2dBackward", "upsample_bilinear_2d_backward", _linear_by_lengths)
 _declare_2d_backward("UpsampleBilinear2dBackwardV2", "upsample_bilinear_2d_backward_v2", _linear)
 _declare_2d_backward("UpsampleBicubic2dBackward", "upsample_bicubic_2d_backward", _cubic)
+
+
+@operator("UpsampleTrilinear3d", "upsample_trilinear_3d", FLOATS | DOUBLE, scratch=True)
+def trilinear(
+    self: Input, output_size: Ints, align_corners: bool, scales_d: float, scales_h: float, scales_w: float, out: Output
+) -> Compute:
+    return _blend(partial(_linear, align_corners), self, output_size, [scales_d, scales_h, scales_w], out)
+
+
+@operator("UpsampleTrilinear3dBackward", "upsample_trilinear_3d_backward", FLOATS | DOUBLE, scratch=True)
+def trilinear_backward(
+    grad_out: Input,
+    output_size: Ints,
+    input_size: Ints,
+    align_corners: bool,
+    scales_d: float,
+    scales_h: float,
+    scales_w: float,
+    grad_input: Output,
+) -> Compute:
+    scales = scales_d, scales_h, scales_w
+    return _spread(partial(_linear, align_corners), grad_out, output_size, input_size, scales, grad_input)

@@ -47,5 +47,4 @@ def per_axis(name: str, values: Ints, rank: int, *, least: int = 1, default: Int
 
 
 def require_cube_math_type(value: int) -> None:
-    """All modes but 0 permit a card less precision. Foothill keeps float32 in each."""
     require(0 <= value <= 4, f"`cubeMathType` is {value}, but must be from 0 to 4")
