@@ -16,7 +16,7 @@ from foothill.operators import operator as declared
 from foothill.operators.datatype import DataType
 from foothill.operators.descriptors import BoolArray, FloatArray, IntArray, Scalar, ScalarList, Tensor, TensorList
 from foothill.operators.executor import Executor
-from foothill.operators.operands import InOut, Input, Number, Output
+from foothill.operators.operands import InOut, Input, NonConstOutput, Number, Output
 from foothill.operators.operator import OPERATORS, Operator, prefixed
 from foothill.runtime.stream import Stream
 from foothill.runtime.thread import Thread
@@ -30,6 +30,7 @@ _C_TYPES: dict[Any, CType] = {
     kind: ctype_of(annotation)
     for kinds, annotation in (
         ((Input, Output, InOut), Const[Tensor]),
+        ((NonConstOutput,), Tensor),
         ((list[Input], list[Input | None], list[Output], list[InOut]), Const[TensorList]),
         ((Number,), Const[Scalar]),
         ((list[Number],), Const[ScalarList]),

@@ -4,10 +4,11 @@ In the first phase only shapes and types exist, and a failed requirement is the 
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
+from foothill.chips import Chip
 from foothill.errors import AclError
 from foothill.operators.datatype import Category, DataType, can_cast, spelled, widened
 from foothill.operators.descriptors import Array, Scalar, View, numpy_type, row_major_strides
@@ -31,6 +32,8 @@ class BadData(Exception):
 
 
 class Operand:
+    chip: Chip  # set by the plan
+
     def __init__(self, name: str, view: View) -> None:
         self.name = name
         self.view = view
@@ -153,6 +156,9 @@ class Output(Operand):
             function(*arguments, out=self.array, casting="unsafe")
         else:
             self.set(function(*arguments))
+
+
+NonConstOutput = Annotated[Output, "aclTensor*"]  # where callers repeat the vendor's prototype, so that it must match
 
 
 class InOut(Input, Output):

@@ -92,6 +92,7 @@ class Plan:
         if not isinstance(value, Tensor):
             return value
         operand: Operand = kind(name, self.views.setdefault(name, value.view))
+        operand.chip = self._chip
         self._check_dtype(parameter, operand)
         self.sources[operand] = value
         if isinstance(operand, Input) and parameter.name in self.operator.moves and not operand.dtype.is_packed:
