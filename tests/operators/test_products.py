@@ -1,8 +1,16 @@
 import math
 
+import numpy as np
 import pytest
 import torch
 from oracle import Out, covers, refusal, wide
+
+from foothill import chips
+from foothill.errors import AclError
+from foothill.operators.datatype import DataType
+from foothill.operators.descriptors import View
+from foothill.operators.operands import Input, Output
+from foothill.operators.operator import OPERATORS
 
 MATRICES = [((3, 5), (5, 4)), ((3, 0), (0, 4)), ((0, 2), (2, 1))]
 BATCHES = [((2, 3, 5), (2, 5, 4)), ((1, 3, 5), (2, 5, 4))]
@@ -25,6 +33,23 @@ def test_the_cube_rounds_as_asked(x):
         yield a, identity, Out(expected, tolerance=0), mode
     a, b = x(3, 5), x(5, 2).half()
     yield a, b, Out(a @ b.float()), 0
+
+
+def times_one(arch, value, mode):
+    """On another chip than the test card's."""
+    chip = next(each for each in chips.catalog() if each.arch == arch)
+    operands = [kind("", View(DataType.FLOAT, (1, 1), (1, 1), 0, (1,), 2, 0)) for kind in (Input, Input, Output)]
+    for operand, each in zip(operands, (value, 1, 0), strict=True):
+        operand.chip, operand.stand_in = chip, np.float32([[each]])
+    OPERATORS["Mm"].plan(*operands, mode)()
+    return operands[2].array.item()
+
+
+def test_other_cubes():
+    assert times_one(3510, 2**17 + 2**6, 3) == 2**17
+    assert times_one(2002, 2049, 1) == 2048
+    with pytest.raises(AclError, match="cannot compute in float32"):
+        times_one(2002, 1, 0)
 
 
 @covers(

@@ -11,7 +11,7 @@ import numpy as np
 from foothill.errors import unsupported
 from foothill.operators.datatype import DataType
 from foothill.operators.descriptors import FORMAT_ND, FORMAT_NZ, Array, View, row_major_strides
-from foothill.operators.operands import InOut, Input, Operand, Output, Shape, require
+from foothill.operators.operands import InOut, Input, NonConstOutput, Operand, Shape, require
 from foothill.operators.operator import Compute, operator
 
 _TILE_ROWS = 16
@@ -125,7 +125,7 @@ def require_castable(source: int, target: int) -> None:
 
 
 @operator("NpuFormatCast", "npu_format_cast", _CAST, moves=["srcTensor"], scratch=True)
-def cast_format(src_tensor: Input, dst_tensor: Output) -> Compute:
+def cast_format(src_tensor: Input, dst_tensor: NonConstOutput) -> Compute:
     require_castable(src_tensor.view.format, dst_tensor.view.format)
     src_tensor.require_rank(2, 3, 4, 5, 6)
     dst_tensor.expect(src_tensor.shape, src_tensor.dtype)

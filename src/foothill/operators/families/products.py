@@ -5,7 +5,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from foothill.operators.datatype import BOOLEAN, FLOATS, REALS, DataType, widened
+from foothill.chips import Chip
+from foothill.operators.datatype import BOOLEAN, FLOATS, REALS, Category, DataType, widened
 from foothill.operators.descriptors import FORMAT_NZ, Array
 from foothill.operators.families.layouts import matrices
 from foothill.operators.inference import promoted, require_broadcasts_to
@@ -13,7 +14,7 @@ from foothill.operators.operands import Input, Number, Output, Shape, cast, inva
 from foothill.operators.operator import Compute, Float32, Int8, operator
 
 _OUT = {"out": FLOATS}
-_HF32_DROPPED_BITS = 12  # a guess: the vendor says only that the 950 differs, and drops 13
+_ARCH_310P, _ARCH_950 = 2002, 3510
 
 
 class CubeMath(IntEnum):
@@ -24,10 +25,25 @@ class CubeMath(IntEnum):
     USE_FP32_ADD = 4
 
 
-def _to_hf32(values: Array) -> Array:
+def _effective_mode(mode: int, dtype: DataType, chip: Chip) -> CubeMath:
+    """What the cube really does: KEEP_DTYPE, USE_FP16 or USE_HF32."""
+    require(0 <= mode <= max(CubeMath), f"`cubeMathType` is {mode}, but must be from 0 to 4")
+    if mode == CubeMath.USE_FP16 and dtype in (DataType.FLOAT, DataType.FLOAT16):
+        return CubeMath.USE_FP16
+    if dtype is not DataType.FLOAT:
+        return CubeMath.KEEP_DTYPE
+    if chip.arch == _ARCH_310P:
+        message = f"`cubeMathType` is {mode}, but the cube of {chip.name} cannot compute in float32"
+        require(mode == CubeMath.ALLOW_FP32_DOWN_PRECISION, message, "pass 1, which rounds to float16")
+        return CubeMath.USE_FP16
+    return CubeMath.KEEP_DTYPE if mode in (CubeMath.KEEP_DTYPE, CubeMath.USE_FP32_ADD) else CubeMath.USE_HF32
+
+
+def _to_hf32(values: Array, chip: Chip) -> Array:
     """Rounds to nearest, ties to even."""
-    bits, half = values.view(np.uint32), 1 << _HF32_DROPPED_BITS - 1
-    rounded = (bits + (half - 1) + (bits >> _HF32_DROPPED_BITS & 1)) >> _HF32_DROPPED_BITS << _HF32_DROPPED_BITS
+    dropped = 13 if chip.arch == _ARCH_950 else 12  # 12 is a guess: the vendor says only that the 950 differs
+    bits, half = values.view(np.uint32), 1 << (dropped - 1)
+    rounded = (bits + (half - 1) + ((bits >> dropped) & 1)) >> dropped << dropped
     return np.where(np.isnan(values), values, rounded.view(np.float32))
 
 
@@ -48,22 +64,21 @@ def _product_shape(left: Input, right: Input) -> Shape:
     return (*common_batch(left, right), *left.shape[-2:-1], *right.shape[1:][-1:])
 
 
-def _product(left: Input, right: Input, mode: int) -> Callable[[], Array]:
+def _product(left: Input, right: Input, cube_math_type: int) -> Callable[[], Array]:
     """As the cube computes it: it may round the factors, and it accumulates in float32."""
-    require(0 <= mode <= max(CubeMath), f"`cubeMathType` is {mode}, but must be from 0 to 4")
-    dtype = promoted(left, right)
-    halves = mode == CubeMath.USE_FP16 and dtype in (DataType.FLOAT, DataType.FLOAT16)
-    hf32 = mode in (CubeMath.ALLOW_FP32_DOWN_PRECISION, CubeMath.USE_HF32) and dtype is DataType.FLOAT
-    if left.rank == right.rank == 1:  # a dot product is not the cube's work
-        halves = hf32 = False
-    factors = matrices(left), matrices(right)
+    dtype, chip = promoted(left, right), left.chip
+    dot = left.rank == right.rank == 1  # which is not the cube's work
+    mode = CubeMath.KEEP_DTYPE if dot else _effective_mode(cube_math_type, dtype, chip)
+    accumulator = widened(dtype) if dtype.category is Category.FLOAT else DataType.INT64
+    read_left, read_right = matrices(left), matrices(right)
 
-    def rounded(values: Array) -> Array:
-        return cast(cast(values, DataType.FLOAT16) if halves else values, widened(dtype))
+    def factor(values: Array) -> Array:
+        values = cast(cast(values, DataType.FLOAT16) if mode is CubeMath.USE_FP16 else values, accumulator)
+        return _to_hf32(values, chip) if mode is CubeMath.USE_HF32 else values
 
     def compute() -> Array:
-        first, second = (_to_hf32(rounded(read())) if hf32 else rounded(read()) for read in factors)
-        return rounded(np.asarray(first @ second))
+        product = np.asarray(factor(read_left()) @ factor(read_right()))
+        return factor(product) if mode is CubeMath.USE_FP16 else product  # then the result is float16 too
 
     return compute
 
