@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 from oracle import wide
-from tensors import compute, plan, scalar, tensor
+from tensors import compute, scalar, tensor
 
 WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
 
@@ -38,21 +38,15 @@ def nonzero(values):
     return torch.where(values == 0, torch.ones_like(values), values)
 
 
-def _words(acl, arguments):
-    """An array becomes a tensor, and a NumPy scalar an aclScalar."""
-    makers = {np.ndarray: tensor, np.generic: scalar}
-    return [
-        next((make(acl, each) for kind, make in makers.items() if isinstance(each, kind)), each) for each in arguments
-    ]
-
-
-def result(acl, name, *arguments, dtype, shape=(1,)):
-    out = np.zeros(shape, dtype)
+def result(acl, name, *arguments, dtype):
+    """What an operator gives for one element. An array becomes a tensor, and a NumPy scalar an aclScalar."""
+    out = np.zeros(1, dtype)
     address = acl.upload(out)
-    compute(acl, name, *_words(acl, arguments), tensor(acl, out, None, address))
-    return acl.download(address, shape, dtype).tolist()
+    compute(acl, name, *(_word(acl, each) for each in arguments), tensor(acl, out, None, address))
+    return acl.download(address, 1, dtype).tolist()
 
 
-def refusal(acl, name, *arguments, status=161002):
-    assert plan(acl, name, *_words(acl, arguments))[0] == status
-    return acl.message()
+def _word(acl, value):
+    if isinstance(value, np.ndarray):
+        return tensor(acl, value)
+    return scalar(acl, value) if isinstance(value, np.generic) else value

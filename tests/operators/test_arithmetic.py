@@ -1,11 +1,9 @@
-import ctypes
-
 import numpy as np
 import pytest
 import torch
-from elementwise_cases import nonzero, number, pairs, refusal, result, shapes
+from elementwise_cases import nonzero, number, pairs, result, shapes
 from ml_dtypes import bfloat16
-from oracle import Out, Ref, covers, wide
+from oracle import Out, Ref, covers, refusal, wide
 
 
 def difference(a, b, alpha):
@@ -134,19 +132,19 @@ def test_promotion_with_a_scalar(acl, name, arguments, dtype, expected):
     assert result(acl, name, *arguments, dtype=dtype) == [expected]
 
 
-F, H, I = np.zeros(3, "f4"), np.zeros(3, "f2"), np.zeros(3, "i4")  # noqa: E741
+F, H, L = np.zeros(3, "f4"), np.zeros(3, "f2"), np.zeros(3, "i8")
 
 
 @pytest.mark.parametrize(
     ("name", "arguments", "words"),
     [
-        ("Adds", (I, np.float32(1), ONE, I), "cannot be cast to `out`"),
-        ("Subs", (I, ONE, np.float32(1), I), "`alpha` is ACL_FLOAT"),
+        ("Adds", (L, np.float32(1), ONE, L), "cannot be cast to `out`"),
+        ("Subs", (L, ONE, np.float32(1), L), "`alpha` is ACL_FLOAT"),
         ("InplaceSub", (F[:1], F, ONE), "`selfRef` has the shape [1]"),
         ("Rsubs", (F, np.True_, ONE, F), "`other` is ACL_BOOL"),
-        ("Addcmul", (F.astype("i1"), F.astype("u1"), F.astype("u1"), ONE, I), "`tensor2` is ACL_INT16"),
+        ("Addcmul", (F.astype("i1"), F.astype("u1"), F.astype("u1"), ONE, L), "`tensor2` is ACL_INT16"),
         ("Lerp", (F, H, F, F), "`end` is ACL_FLOAT16, but must be ACL_FLOAT"),
-        ("MaskedScale", (F, F[:1], ctypes.c_float(1), F), "`mask` has the shape [1]"),
+        ("MaskedScale", (F, F[:1], 1.0, F), "`mask` has the shape [1]"),
         ("Scale", (F, F[:2], None, 0, 1, 1, F), "`scale` has the shape [2]"),
         ("Scale", (F, F, None, 0, 2, 1, F), "`scale` spans 2 axes"),
     ],

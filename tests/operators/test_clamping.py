@@ -1,7 +1,7 @@
 import numpy as np
 import torch
-from elementwise_cases import pairs, refusal, result, shapes
-from oracle import Out, covers, wide
+from elementwise_cases import pairs, result, shapes
+from oracle import Out, covers, refusal, wide
 
 REALS = [getattr(torch, name) for name in "half bfloat16 float double uint8 int8 int16 int32 int64".split()]
 

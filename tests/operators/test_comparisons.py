@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import torch
-from elementwise_cases import number, pairs, refusal, result, shapes, usable
-from oracle import Out, covers, wide
+from elementwise_cases import number, pairs, result, shapes, usable
+from oracle import Out, covers, refusal, wide
 
 COMPARISONS = {stem: getattr(torch, stem.lower()) for stem in "Eq Ne Gt Ge Lt Le".split()}
 KINDS = {name: getattr(torch, name.lower()) for name in "IsFinite IsInf IsNegInf IsPosInf".split()}

@@ -1,7 +1,7 @@
 import numpy as np
 import torch
-from elementwise_cases import floating, pairs, refusal, shapes
-from oracle import Out, covers, wide
+from elementwise_cases import floating, pairs, shapes
+from oracle import Out, covers, refusal, wide
 
 
 @covers("Complex", dtypes=[torch.float32, torch.float64])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import torch
-from elementwise_cases import floating, nonzero, number, pairs, refusal, result, shapes
-from oracle import Out, covers, wide
+from elementwise_cases import floating, nonzero, number, pairs, result, shapes
+from oracle import Out, covers, refusal, wide
 
 REMAINDER = [torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.int32, torch.int64]
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import torch
-from elementwise_cases import number, pairs, refusal, shapes, usable
-from oracle import Out, covers
+from elementwise_cases import number, pairs, shapes, usable
+from oracle import Out, covers, refusal
 
 BITWISE = {stem: getattr(torch, f"bitwise_{stem.lower()}") for stem in ("And", "Or", "Xor")}
 

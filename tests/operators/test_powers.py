@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import torch
-from elementwise_cases import floating, pairs, refusal, result, shapes, usable
-from oracle import Out, covers, wide
+from elementwise_cases import floating, pairs, result, shapes, usable
+from oracle import Out, covers, refusal, wide
 
 
 @covers("PowTensorTensor")

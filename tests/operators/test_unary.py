@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import torch
-from elementwise_cases import floating, refusal, shapes, usable
-from oracle import Out, covers, wide
+from elementwise_cases import floating, shapes, usable
+from oracle import Out, covers, refusal, wide
 
 OF_FLOATS = (
     "Acos Acosh Asin Asinh Atan Atanh Cos Cosh Digamma Erf Erfc Erfinv Exp Exp2 Expm1 Lgamma Log Log10 Log1p Log2 "
