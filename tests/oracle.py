@@ -122,7 +122,10 @@ def covers(names, *, dtypes=None, strided=True):
                     calls = [(operator, arguments, False), (operator, arguments, True)][: 1 + strided]
                     calls += [(each, own, strided) for each in in_place if (own := _in_place(each, arguments))]
                     for each in calls:
-                        _Call(acl, *each).check()
+                        try:
+                            _Call(acl, *each).check()
+                        except AssertionError as error:  # printing tensors takes longer than the call
+                            raise AssertionError(f"{error}\nwith {each[1]}") from None
                         called.add(each[0].name)
             assert called == {each.name for each in _variants(name)}
 
@@ -161,7 +164,7 @@ class _Call:
         self._addresses, self._outputs = [], []
         pairs = zip(operator.c_parameters, arguments, strict=True)
         self._words = [self._word(parameter.name, parameter.kind, value) for parameter, value in pairs]
-        self._story = f"aclnn{operator.name}{' on strided views' * strided} with {arguments}"
+        self._story = f"aclnn{operator.name}{' on strided views' * strided}"
 
     def check(self):
         acl, name = self._acl, self._operator.name
