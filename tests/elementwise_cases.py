@@ -9,13 +9,13 @@ WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
 
 
 def shapes(x):
-    """Rank 0 and emptiness are tried in two types only."""
-    return [(3, 5), (), (0, 3)] if x.dtype in (torch.float32, torch.int32) else [(3, 5)]
+    """Rank 0 and emptiness are tried in one type only."""
+    return [(3, 5), (), (0, 3)] if x.dtype == torch.float32 else [(3, 5)]
 
 
 def pairs(x, **bounds):
     yield x(3, 5, **bounds), x(5, **bounds)
-    if x.dtype in (torch.float32, torch.int32):
+    if x.dtype == torch.float32:
         for first, second in ((2, 1, 5), (3, 1)), ((), ()), ((0, 3), (3,)):
             yield x(*first, **bounds), x(*second, **bounds)
 

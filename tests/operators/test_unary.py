@@ -16,10 +16,11 @@ OF_ANY_TYPE = {name: getattr(torch, name.lower()) for name in "Ceil Floor Neg Ro
 
 def samples(x):
     """Floats are also tried near 0, where several functions have their whole domain, and at special values."""
-    yield from (x(*shape) for shape in shapes(x))
+    first, *others = (x(*shape) for shape in shapes(x))
     if x.dtype.is_floating_point:
-        special = torch.tensor([0, 1, 0.5, 2.5, -1.5, torch.inf, torch.nan], dtype=x.dtype)
-        yield torch.cat([special, x(9, low=-1, high=1)])
+        special = torch.tensor([[0, 1, 0.5, 2.5, -1.5], [-1, -2, 1e-4, torch.inf, torch.nan]], dtype=x.dtype)
+        first = torch.cat([first, special, x(2, 5, low=-1, high=1)])
+    return first, *others
 
 
 @covers({name: getattr(torch, name.lower()) for name in OF_FLOATS})
