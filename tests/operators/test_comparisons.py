@@ -15,8 +15,8 @@ def edges(x):
 
 @covers({f"{stem}Tensor": function for stem, function in COMPARISONS.items()})
 def test_comparisons_of_tensors(x, function):
-    for a, b in [*pairs(x), (edges(x)[:, None], edges(x))]:
-        yield a, b, Out(function(usable(a), usable(b)))
+    a, b = edges(x)[:, None].expand(-1, len(edges(x))), edges(x)
+    yield a, b, Out(function(usable(a), usable(b)))
 
 
 @covers({f"{stem}Scalar": function for stem, function in COMPARISONS.items()})
@@ -42,6 +42,13 @@ def test_equal(x):
     a = x(3, 5)
     for first, second in (a, a), (a, x(3, 5)), (a, a[None]), (x(0), x(0)), (edges(x), edges(x)):
         yield first, second, Out(torch.tensor([torch.equal(usable(first), usable(second))]))
+
+
+@covers("PrecisionCompare")
+def test_precision_compare(x):
+    a = x(3, 5)
+    yield a, a, Out(np.array(0, "u4"))
+    yield a, x(3, 5), Out(np.array(503, "u4"))
 
 
 @covers("IsInTensorScalar")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from foothill.operators.datatype import BOOLEAN, DOUBLE, EVERYTHING, NUMBERS, REALS, Category, DataType, widened
+from foothill.operators.datatype import BOOLEAN, DOUBLE, EVERYTHING, FLOATS, NUMBERS, REALS, Category, DataType, widened
 from foothill.operators.descriptors import Array
 from foothill.operators.families.elementwise import (
     ORDERED,
@@ -24,6 +24,7 @@ from foothill.operators.operator import Compute, DataTypes, operator
 
 _ALL_ORDERED = ORDERED | WIDE_UNSIGNED
 _FEW_TEST_ELEMENTS = 10
+_MISMATCH_STATUS = 503
 
 
 def _tested(function: Function, dtype: DataType, *terms: Term, out: Output) -> Compute:
@@ -102,6 +103,15 @@ def all_equal(self: Input, other: Input, out: Output) -> Compute:
     dtype = widened(promoted(self, other))
     out.expect((1,), DataType.BOOL)
     return lambda: out.set(np.array_equal(self.to(dtype), other.to(dtype)))
+
+
+@operator("PrecisionCompare", "precision_compare", FLOATS)
+def compare_with_golden(golden: Input, realdata: Input, out: Output) -> Compute:
+    """That it compares bits, so that NaN matches itself, is a guess: its purpose is to find faulty hardware."""
+    require_alike(golden, realdata)
+    realdata.require_shape(golden.shape)
+    out.expect((), DataType.UINT32)
+    return lambda: out.set(0 if golden.array.tobytes() == realdata.array.tobytes() else _MISMATCH_STATUS)
 
 
 @operator("IsInTensorScalar", "isin_tensor_scalar", REALS, other_dtypes={"out": BOOLEAN})
