@@ -1,8 +1,15 @@
+import numpy as np
 import pytest
 import torch
 from gradients import gradients
 from oracle import Out, Ref, covers, refusal, wide
 from torch.nn import functional as F
+
+from foothill import chips
+from foothill.operators.datatype import DataType
+from foothill.operators.descriptors import View, row_major_strides
+from foothill.operators.operands import InOut
+from foothill.operators.operator import OPERATORS
 
 EPS = 0.01
 ROWS = [((2, 3, 5), (5,)), ((2, 3, 5), (3, 5)), ((5,), (5,)), ((0, 5), (5,))]
@@ -145,6 +152,20 @@ def test_batch_norm_backward(x):
             da, dw, db = gradients(forward, g, a, weight, x(3))
             saved = batch_statistics(a) if training else (x(0), x(0))
             yield g, a, weight, *running, *saved, training, EPS, mask, *wanted(mask, Out(da, x.dtype), Out(dw), Out(db))
+
+
+@pytest.mark.parametrize(("arch", "saved"), [(2201, 4), (3510, 1 / 3)])
+def test_what_each_chip_saves_for_the_gradient(arch, saved):
+    def operand(values):
+        values = np.float32(values)
+        result = InOut("", View(DataType.FLOAT, values.shape, row_major_strides(values.shape), 0, values.shape, 2, 0))
+        result.chip, result.stand_in = next(each for each in chips.catalog() if each.arch == arch), values
+        return result
+
+    a, g, y, mean, spread, dw = map(operand, ([[1], [5]], [[0], [3]], [[0], [0]], [0], [0], [0]))
+    OPERATORS["BatchNorm"].plan(a, None, None, None, None, True, 0.1, 5, y, mean, spread)()
+    OPERATORS["BatchNormBackward"].plan(g, a, None, None, None, mean, spread, True, 5, MASKS[2], None, dw, None)()
+    assert [*y.array.ravel(), *spread.array, *dw.array] == pytest.approx([-2 / 3, 2 / 3, saved, 2])
 
 
 @covers("BatchNormStats")

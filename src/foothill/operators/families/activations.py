@@ -44,7 +44,6 @@ def _log_sigmoid(x: Any) -> Any:
 # That Hardsigmoid and Selu truncate their results for integers is a guess.
 for _name, _header, _dtypes, _formula, _in_place, _casts in (
     ("Relu", "relu", FLOATS | INTEGERS - {_D.INT16}, lambda x: np.maximum(x, 0), True, False),
-    ("SquaredRelu", "squared_relu", FLOATS, lambda x: np.maximum(x, 0) ** 2, False, False),
     ("Gelu", "gelu", FLOATS, curves.TANH_GELU.value, False, False),  # unlike PyTorch's default
     ("FastGelu", "fast_gelu", FLOATS, curves.FAST_GELU.value, False, False),
     ("Silu", "silu", FLOATS, curves.SILU.value, False, False),
@@ -79,6 +78,12 @@ def log_sigmoid_forward(self: Input, out: Output, buffer: Output | None) -> Comp
     if buffer:
         buffer.leave_alone()
     return _map(self, out, _log_sigmoid)
+
+
+@operator("SquaredRelu", "squared_relu", FLOATS, generated=True)
+def squared_relu(self: Input, out: Output) -> Compute:
+    out.require_dtype(self.dtype)
+    return _map(self, out, lambda x: np.maximum(x, 0) ** 2)
 
 
 @operator("GeluV2", "gelu_v2", FLOATS)

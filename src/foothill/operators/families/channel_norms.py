@@ -18,6 +18,8 @@ from foothill.operators.families.layer_checks import (
 from foothill.operators.operands import InOut, Input, Operand, Output, Shape, require
 from foothill.operators.operator import Bools, Compute, operator
 
+_ARCH_950 = 3510
+
 
 def _require_per_channel(x: Input, *vectors: Operand | None) -> None:
     require_channels_first(x)
@@ -137,6 +139,11 @@ def group_norm_backward(
     return compute
 
 
+def _saves_variance(x: Input) -> bool:
+    """Before the 950, that is what `saveInvstd` holds, in spite of its name."""
+    return x.chip.arch != _ARCH_950
+
+
 def _batch_statistics(x: Input) -> tuple[Any, Any]:
     mean, variance = moments.mean_and_variance(x.values, moments.all_but_channels(x))
     return mean if x.size else np.zeros_like(mean), variance
@@ -161,7 +168,6 @@ def batch_norm(
     save_mean: Output | None,
     save_invstd: Output | None,
 ) -> Compute:
-    """As on chips before the 950, `saveInvstd` is given the variance, in spite of its name."""
     _require_per_channel(input, weight, bias, running_mean, running_var)
     output.expect(input.shape, cast_from=input.dtype)
     if training:
@@ -175,10 +181,10 @@ def batch_norm(
 
     def compute() -> None:
         mean, variance = _batch_statistics(input) if training else _stored_statistics(input, running_mean, running_var)
-        standard = (input.values - mean) * moments.reciprocal_root(variance, eps)
-        output.set(moments.affine(standard, weight, bias, moments.per_channel(input)))
+        rstd = moments.reciprocal_root(variance, eps)
+        output.set(moments.affine((input.values - mean) * rstd, weight, bias, moments.per_channel(input)))
         if training:
-            store((save_mean, mean), (save_invstd, variance))
+            store((save_mean, mean), (save_invstd, variance if _saves_variance(input) else rstd))
             count = math.prod((input.shape[0], *input.shape[2:]))
             for running, latest in (running_mean, mean), (running_var, variance * count / (count - 1)):
                 if running and running.is_written:
@@ -213,8 +219,8 @@ def batch_norm_backward(
 
     def compute() -> None:
         g, axes = grad_out.values, moments.all_but_channels(input)
-        mean, variance = _stored_statistics(input, *statistics)
-        rstd = moments.reciprocal_root(variance, eps)
+        mean, spread = _stored_statistics(input, *statistics)
+        rstd = spread if training and not _saves_variance(input) else moments.reciprocal_root(spread, eps)
         standard, weighted = (input.values - mean) * rstd, moments.affine(g, weight, None, moments.per_channel(input))
         store(
             (to_bias, g.sum(axes)),
