@@ -80,13 +80,13 @@ def _reflected(axis: _Axis) -> Array:
 
 
 def _replicated(axis: _Axis) -> Array:
-    sources: Array = axis.positions.clip(0, axis.length - 1)
-    return sources
+    return axis.positions.clip(0, axis.length - 1)
 
 
 def _wrapped(axis: _Axis) -> Array:
     """As in PyTorch, it is what remains after cropping that wraps around."""
-    return np.arange(axis.length)[axis.kept].take(axis.positions - axis.kept.start, mode="wrap")
+    kept: Array = np.arange(axis.length)[axis.kept]
+    return kept.take(axis.positions - max(0, -axis.before), mode="wrap")
 
 
 _GRADIENTS = FLOATS | DOUBLE | COMPLEXES
