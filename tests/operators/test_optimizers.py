@@ -73,7 +73,7 @@ def test_ema_adam(x):
     for mode, kind in enumerate((torch.optim.Adam, torch.optim.AdamW)):
         (grad, var, m, v, _), s = adam(x, kind), x(2, 3)
         average = Ref(s, 0.75 * s.float() + 0.25 * var.expected)
-        yield grad, var, m, v, average, torch.tensor([STEPS + 1]), LR, 0.75, BETA1, BETA2, EPS, mode, True, DECAY
+        yield grad, var, m, v, average, torch.tensor([STEPS + 1, 0]), LR, 0.75, BETA1, BETA2, EPS, mode, True, DECAY
 
 
 @covers("FusedSgd")

@@ -53,6 +53,13 @@ def _require_numbers(*tensors: Input | None) -> None:
         require(tensor.size == 1, f"{tensor} has {tensor.size} elements, but must have one")
 
 
+def _keep_first(*steps: Input) -> None:
+    """These are documented to have one element, but a card takes more and reads only the first."""
+    for step in steps:
+        require(step.size, f"{step} is empty")
+        step.view = step.view.changed(shape=(), strides=())
+
+
 def _require_shapes(var: Input, *others: Input | None) -> None:
     for other in filter(None, others):
         other.require_shape(var.shape)
@@ -184,7 +191,8 @@ def fused_adam_w(
     moments |= {"maxExpAvgSqsRef": given} if amsgrad or given else {}
     require_lists_alike({"paramsRef": params_ref, "grads": grads, **moments})
     require(len(state_steps) == count, f"`stateSteps` has {len(state_steps)} tensors, and `paramsRef` has {count}")
-    _require_numbers(*state_steps, grad_scale_optional, found_inf_optional)
+    _keep_first(*state_steps)
+    _require_numbers(grad_scale_optional, found_inf_optional)
     peaks = [_peak(amsgrad, each, "maxExpAvgSqsRef") for each in given] or [None] * count
     adam = _Adam(lr, beta1, beta2, weight_decay, eps, maximize)
 
@@ -218,7 +226,7 @@ def ema_adam(
     """Mode 0 is Adam and 1 is AdamW. `sRef` is a moving average of `varRef`, and `step` includes this one."""
     require_alike(grad, var_ref, m_ref, v_ref, s_ref)
     _require_shapes(grad, var_ref, m_ref, v_ref, s_ref)
-    _require_numbers(step)
+    _keep_first(step)
     require(mode in (0, 1), f"`mode` is {mode}, but must be 0 or 1")
     adam = _Adam(lr, beta1, beta2, weight_decay * mode, eps)
 
