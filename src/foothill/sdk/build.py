@@ -159,10 +159,12 @@ class _Plan:
 
 def _with_headers(source: Path, folders: list[Path]) -> list[bytes]:
     """The text of a source, and of each file of the tree that it may include."""
-    paths, texts = [source], []
+    paths, texts, tried = [source], [], set()
     for path in paths:
         texts.append(path.read_bytes())
         for name in re.findall(rb'^#include ["<](.+)[">]', texts[-1], re.MULTILINE):
-            candidates = dict.fromkeys(folder / name.decode() for folder in (path.parent, *folders))
-            paths += [each for each in candidates if each not in paths and each.is_file()]
+            for folder in path.parent, *folders:
+                if (candidate := f"{folder}/{name.decode()}") not in tried:
+                    tried.add(candidate)
+                    paths += filter(Path.is_file, [Path(candidate)])
     return texts
