@@ -75,7 +75,7 @@ STREAM_RACE = _rule(
 HOST_RACE = _rule(
     "host-race",
     Level.ERROR,
-    "The host touches pinned memory that an unsynchronized copy uses.",
+    "The host touches pinned memory that an unsynchronized task uses.",
     "synchronize the copy's stream, or an event after the copy, before the host touches the memory",
 )
 NO_PEER_ACCESS = _rule(

@@ -18,16 +18,6 @@ def promoted(*operands: Operand | Number) -> DataType:
     return functools.reduce(combine, operands, operands[0].dtype)
 
 
-def promoted_with(dtype: DataType, number: Number) -> DataType:
-    """A scalar counts only if it is of a higher category than the tensor."""
-    category = number.dtype.category
-    if category <= dtype.category:
-        return dtype
-    if category is Category.COMPLEX:
-        return DataType.COMPLEX128 if dtype is DataType.DOUBLE else DataType.COMPLEX64
-    return DataType.FLOAT if category is Category.FLOAT else number.dtype
-
-
 def floating(dtype: DataType) -> DataType:
     """The type in which a function such as sine takes `dtype`."""
     return dtype if dtype.category >= Category.FLOAT else DataType.FLOAT
