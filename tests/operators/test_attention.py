@@ -1,10 +1,12 @@
 """Attention against its formula in PyTorch, on tensors of [batch, heads, tokens, width]."""
 
+import ctypes
+
 import numpy as np
 import pytest
 import torch
-from oracle import Out, _Call, covers, wide
-from tensors import plan
+from oracle import Out, covers, refusal, wide
+from tensors import compute, tensor
 
 from foothill.operators.operator import OPERATORS
 
@@ -170,5 +172,17 @@ def test_flash_attention_grad(x, name):
 def test_inference_refusals(acl, changes, words):
     name, q, k = INFERENCE[1], np.zeros((1, 4, 3, 16), "f2"), np.zeros((1, 2, 5, 16), "f2")
     arguments = call(name, query=q, key=[k], value=[k], attentionOut=q, **changes)
-    assert plan(acl, name, *_Call(acl, OPERATORS[name], arguments, False)._words)[0] != 0
-    assert words in acl.message()
+    assert words in refusal(acl, name, *arguments, status=207000 if "does not support" in words else 161002)
+
+
+def test_a_cache_may_be_unwritten_past_its_length(acl, no_findings):
+    name, query, tokens = INFERENCE[0], np.ones((1, 1, 64), "f2"), np.ones((1, 5, 32), "f2")
+    cache, result = acl.malloc(tokens.nbytes), acl.malloc(query.nbytes)
+    acl.do("aclrtMemcpy", cache, 128, tokens, 128, 1)
+    handles = [np.uint64([tensor(acl, tokens, None, cache)]) for _ in range(2)]
+    key, value = (acl.function("aclCreateTensorList", ctypes.c_void_p)(each, 1) for each in handles)
+    lengths = acl.function("aclCreateIntArray", ctypes.c_void_p)(np.int64([2]), 1)
+    named = {"query": tensor(acl, query), "key": key, "value": value, "attentionOut": tensor(acl, query, None, result)}
+    named |= {"actualSeqLengthsKv": lengths, "scaleValue": ctypes.c_double(1), "inputLayout": ctypes.c_char_p(b"BSH")}
+    compute(acl, name, *call(name, **named))
+    assert (acl.download(result, 64, "f2") == 1).all()

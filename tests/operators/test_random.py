@@ -5,8 +5,8 @@ import ctypes
 import numpy as np
 import pytest
 import torch
-from oracle import Out, Ref, covers, to_numpy, wide
-from tensors import compute, plan, tensor
+from oracle import Out, Ref, covers, refusal, to_numpy, wide
+from tensors import compute, tensor
 
 COUNT = 2000
 SEED = 7, 12
@@ -175,12 +175,8 @@ def test_numbers_follow_from_seed_and_offset_alone(acl, no_findings):
         ("InplaceRandom", (np.zeros(3, "i4"), 2, 2, *SEED), "`from` is 2"),
         ("Randperm", (4, *SEED, np.zeros(3, "i4")), "`out` has the shape [3]"),
         ("Multinomial", (np.ones(3, "f4"), 4, 0, *SEED, np.zeros(4, "i8")), "only 3 categories"),
-        ("DropoutDoMask", (np.ones(3, "f4"), np.ones(1, "u1"), ctypes.c_double(0), np.ones(3, "f4")), "must have 16"),
+        ("DropoutDoMask", (np.ones(3, "f4"), np.ones(1, "u1"), 0, np.ones(3, "f4")), "must have 16"),
     ],
 )
 def test_refusals(acl, name, arguments, words):
-    assert (
-        plan(acl, name, *(tensor(acl, each) if isinstance(each, np.ndarray) else each for each in arguments))[0]
-        == 161002
-    )
-    assert words in acl.message()
+    assert words in refusal(acl, name, *arguments)

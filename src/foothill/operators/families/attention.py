@@ -163,6 +163,11 @@ def refuse_given(*operands: Operand | None) -> None:
         raise unsupported(f"attention with {operand}")
 
 
+def leave_alone(*operands: Operand | None) -> None:
+    for operand in filter(None, operands):
+        operand.leave_alone()
+
+
 def steps(heads: int, queries: int, keys: int) -> Iterator[slice]:
     """The queries in parts, so that the scores of a long sequence never exist all at once."""
     step = max(1, _SCORES_PER_STEP // max(1, heads * keys))

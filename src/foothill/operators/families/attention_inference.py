@@ -104,6 +104,8 @@ class _Attention:
             self._logs = Sequences(self.softmax_lse, "TND" if self._packed else "BNSD", self.num_heads, ends)
             fits = (self._logs.lengths, self._logs.width) == (queries.lengths, 1)
             require(fits, "`softmaxLse` must have one element for each head of each token of `query`")
+        else:
+            attention.leave_alone(self.softmax_lse)
 
     def _check_attributes(self) -> None:
         attention.refuse_given(*(getattr(self, name) for name in _NOT_BUILT))

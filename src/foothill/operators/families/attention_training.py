@@ -150,13 +150,14 @@ class _Forward(_Scores):
     pse_type: int
     softmax_max_out: Output
     softmax_sum_out: Output
-    softmax_out_out: Output | None  # reserved: a card does not write it
+    softmax_out_out: Output | None  # reserved
     attention_out_out: Output
 
     def __post_init__(self) -> None:
         self._plan()
         self._check_statistics(self.softmax_max_out, self.softmax_sum_out)
         self._results = self._like_result(self.attention_out_out)
+        attention.leave_alone(self.softmax_out_out)
 
     def __call__(self) -> None:
         query, key, value = self._inputs()
@@ -184,7 +185,7 @@ class _Backward(_Scores):
     atten_mask: Input | None
     softmax_max: Input
     softmax_sum: Input
-    softmax_in: Input | None
+    softmax_in: Input | None  # reserved
     attention_in: Input
     prefix: Ints | None
     q_start_idx: Ints | None
@@ -201,10 +202,10 @@ class _Backward(_Scores):
     dq_out: Output
     dk_out: Output
     dv_out: Output
-    dpse_out: Output | None  # reserved: a card does not write it
+    dpse_out: Output | None  # reserved
 
     def __post_init__(self) -> None:
-        attention.refuse_given(self.softmax_in)
+        attention.leave_alone(self.softmax_in, self.dpse_out)
         self._plan()
         self._check_statistics(self.softmax_max, self.softmax_sum)
         self._gradients, self._results = self._like_result(self.dy), self._like_result(self.attention_in)

@@ -106,27 +106,20 @@ def exponential(self_ref: Output, count: int, lambda_: float, seed: Seed) -> Com
     return lambda: self_ref.set(seed.generator().standard_exponential(self_ref.shape) / lambda_)
 
 
-# `self` gives only its shape and type, so it need not have been written.
-@seeded("Bernoulli", "bernoulli", _PLAIN, in_place=True, moves=["self"], scratch=True)
+@seeded("Bernoulli", "bernoulli", _PLAIN, in_place=True, scratch=True)
 def bernoulli(self: Input, prob: Number, seed: Seed, out: Output) -> Compute:
     require(prob.dtype in _FRACTIONAL, f"{prob} is {spelled(prob.dtype)}, but must be of a floating type")
     require_probability("prob", prob.value)
     out.expect(self.shape, self.dtype)
+    self.leave_alone()
     return lambda: out.set(seed.generator().random(out.shape) < prob.value)
 
 
-@seeded(
-    "BernoulliTensor",
-    "bernoulli",
-    _PLAIN,
-    other_dtypes={"prob": _FRACTIONAL},
-    in_place=True,
-    moves=["self"],
-    scratch=True,
-)
+@seeded("BernoulliTensor", "bernoulli", _PLAIN, other_dtypes={"prob": _FRACTIONAL}, in_place=True, scratch=True)
 def bernoulli_tensor(self: Input, prob: Input, seed: Seed, out: Output) -> Compute:
     require_broadcasts_to(prob, self.shape)
     out.expect(self.shape, self.dtype)
+    self.leave_alone()
     return lambda: out.set(seed.generator().random(out.shape) < prob.values)
 
 

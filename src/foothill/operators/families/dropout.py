@@ -11,6 +11,7 @@ from foothill.operators.operands import Input, Operand, Output, require
 from foothill.operators.operator import Compute, Ints, operator
 
 _BLOCK_BITS = 128
+_MASKLESS = (0, 1)  # the scales at which no element is kept, or all are
 _BYTES = {"mask": [DataType.UINT8]}
 
 
@@ -31,8 +32,7 @@ def _draw(seed: Seed, probability: float, mask: Output) -> None:
 
 
 def _masked(source: Input, mask: Operand, scale: float) -> Array:
-    """If all elements are kept or none, the mask does not count."""
-    if scale in (0, 1):
+    if scale in _MASKLESS:
         return source.values if scale else np.zeros(source.shape, np.float32)
     kept = np.unpackbits(mask.array.ravel(), count=source.size, bitorder="little").reshape(source.shape)
     return np.where(kept, source.values * scale, 0)
@@ -60,6 +60,8 @@ def dropout_backward(grad_output: Input, mask: Input, scale: float, out: Output)
     require(scale == 0 or scale >= 1, f"`scale` is {scale}, but must be 0 or at least 1")
     _check_mask(mask, grad_output.size)
     out.expect(grad_output.shape, cast_from=grad_output.dtype)
+    if scale in _MASKLESS:
+        mask.leave_alone()
     return lambda: out.set(_masked(grad_output, mask, scale))
 
 
@@ -75,9 +77,11 @@ def dropout(input: Input, p: float, train: bool, seed: Seed, out: Output, mask_o
     _check_mask(mask_out, input.size)
     out.expect(input.shape, cast_from=input.dtype)
     scale = _scale(p) if train else 1
+    if scale in _MASKLESS:
+        mask_out.leave_alone()
 
     def compute() -> None:
-        if scale not in (0, 1):
+        if scale not in _MASKLESS:
             _draw(seed, p, mask_out)
         out.set(_masked(input, mask_out, scale))
 

@@ -76,6 +76,9 @@ def rotary_position_embedding_grad(
         x_optional.require_shape(dy.shape)
         dcos_out.expect(cos.shape, dy.dtype)
         dsin_out.expect(cos.shape, dy.dtype)
+    else:
+        dcos_out.leave_alone()
+        dsin_out.leave_alone()
     shared = tuple(axis for axis, length in enumerate(cos.shape) if length == 1)
 
     def compute() -> None:
