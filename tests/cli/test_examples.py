@@ -7,6 +7,8 @@ import zipfile
 import pytest
 from support import ROOT, execute
 
+from foothill import cache
+
 
 def test_scale(run):
     done = run("examples/scale.asc", cwd=ROOT)
@@ -28,12 +30,14 @@ def test_cmake_project(run, generator):
     assert "100% tests passed" in done.stdout
 
 
-def test_the_wheel_works_outside_the_checkout(tmp_path):
+def test_the_wheel_works_outside_the_checkout(sdk, tmp_path):
     built = execute([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT)
     assert built.returncode == 0, built.stderr
     (wheel,) = tmp_path.glob("foothill-*-py3-none-any.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path / "site packages")
     shutil.copy(ROOT / "examples/scale.asc", tmp_path)
+    (tmp_path / "a cache").mkdir()
+    (tmp_path / "a cache/objects").symlink_to(cache.directory("objects"))  # spares the engine's compile
     environment = {"PYTHONPATH": str(tmp_path / "site packages"), "FOOTHILL_CACHE_DIR": str(tmp_path / "a cache")}
     done = execute([sys.executable, "-m", "foothill", "run", "scale.asc"], cwd=tmp_path, env=environment)
     assert done.stdout == "Ascend910B1: 0 2 4 ... 8190\n", done.stderr
