@@ -122,7 +122,10 @@ void show() { Show<<<BLOCKS, nullptr, nullptr>>>(); }
     ],
 )
 def test_each_host_header_stands_alone_without_warnings(sdk, tmp_path, command):
-    headers = sorted(sdk.includes.glob("acl*/**/*.h"))
+    # The operators' headers are all alike, and aclnn_ops_math.h includes each of them.
+    sampled = ("aclnn_add.h", "aclnn_util.h", "aclnn_ops_math.h")
+    everything = sorted(sdk.includes.glob("acl*/**/*.h"))
+    headers = [each for each in everything if "aclnnop" not in each.parts or each.name in sampled]
     assert {"acl.h", "aclnn_add.h"} <= {header.name for header in headers}
     for number, header in enumerate(headers):
         (tmp_path / f"{number}.c").write_text(f'#include "{header.relative_to(sdk.includes)}"\nint unit;\n')

@@ -41,7 +41,7 @@ def aclnn_header(path: str, includes: list[str], libraries: tuple[str, ...] = ("
 
 
 Header("aclnn/opdev/op_errno.h").macros("", {"ACLNN_SUCCESS": 0} | status_codes("NN_"), "{}")
-acl_meta = aclnn_header("aclnn/acl_meta.h", ["<stdlib.h>", "acl/acl_base.h"])
+acl_meta = aclnn_header("aclnn/acl_meta.h", ["<stdbool.h>", "<stdlib.h>", "acl/acl_base.h"])
 aclnn_base = aclnn_header("aclnn/aclnn_base.h", ["aclnn/acl_meta.h"])
 
 acl_meta.define("typedef int32_t aclnnStatus;")

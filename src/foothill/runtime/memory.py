@@ -220,7 +220,8 @@ class Memory:
     def open_window(self, allocation: Allocation, window: range) -> None:
         allocation.windows.append(window)
         size = min(window.stop, allocation.end) - window.start
-        self.written.mark(Extent(window.start, size))  # the host's own writes leave no bits
+        if allocation.kind is not Kind.CPU_DEBUG:  # which is judged page by page, at each launch
+            self.written.mark(Extent(window.start, size))  # the host's own writes leave no bits
         for observer in self.observers:
             observer.mapped(window.start, size, len(window), allocation.owner, True)
 
