@@ -199,6 +199,11 @@ def _const(ctype: CType) -> CType:
     return replace(ctype, spelling=f"const {ctype.spelling}")
 
 
+def const_pointer(ctype: CType) -> CType:
+    """A mark for `Annotated`: the pointer itself is const."""
+    return replace(ctype, spelling=f"{ctype.spelling} const")
+
+
 Const = Annotated[T, _const]
 In = Annotated[Ref[T], _const]  # const T*
 Out = Ref  # T*

@@ -4,7 +4,20 @@ from array import array
 from dataclasses import replace
 from typing import Annotated
 
-from foothill.abi.ctype import F32, I64, U64, Address, Const, CType, HandleType, In, Out, PointerType, Ref, ctype_of
+from foothill.abi.ctype import (
+    F32,
+    I64,
+    U64,
+    Address,
+    Const,
+    HandleType,
+    In,
+    Out,
+    PointerType,
+    Ref,
+    const_pointer,
+    ctype_of,
+)
 from foothill.abi.header import Header
 from foothill.api.base import Format
 from foothill.api.headers import status_codes
@@ -52,10 +65,6 @@ for _kind in _DESCRIPTORS:
 
 
 _Dims = Annotated[int, PointerType("int64_t*")]
-
-
-def _const_pointers(ctype: CType) -> CType:
-    return replace(ctype, spelling=f"{ctype.spelling.removesuffix('*')} const*")
 
 
 def _dims(values: In[I64] | None, count: int, name: str) -> tuple[int, ...]:
@@ -110,14 +119,14 @@ def create_bool_array(thread: Thread, value: In[bool] | None, size: U64) -> Bool
 
 @acl_meta.function("aclCreateTensorList")
 def create_tensor_list(
-    thread: Thread, value: Annotated[Ref[Const[Tensor] | None], _const_pointers] | None, size: U64
+    thread: Thread, value: Ref[Annotated[Const[Tensor] | None, const_pointer]] | None, size: U64
 ) -> TensorList:
     return TensorList(thread, value.take(size) if value and size else ())
 
 
 @acl_meta.function("aclCreateScalarList")
 def create_scalar_list(
-    thread: Thread, value: Annotated[Ref[Const[Scalar] | None], _const_pointers] | None, size: U64
+    thread: Thread, value: Ref[Annotated[Const[Scalar] | None, const_pointer]] | None, size: U64
 ) -> ScalarList:
     return ScalarList(thread, value.take(size) if value and size else ())
 

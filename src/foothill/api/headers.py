@@ -16,8 +16,9 @@ ACL_LIBRARIES = ("acl_rt", "ascendcl")
 
 rt_error_codes = Header("acl/error_codes/rt_error_codes.h")
 acl_base_rt = Header("acl/acl_base_rt.h", includes=["<stddef.h>", "<stdint.h>"], libraries=ACL_LIBRARIES)
-for _placeholder in "acl_base_mdl", "acl_mdl", "acl_op":  # empty in CANN's runtime package too
-    Header(f"acl/{_placeholder}.h")
+acl_base_mdl = Header("acl/acl_base_mdl.h", includes=["acl/acl_base_rt.h"], libraries=ACL_LIBRARIES)
+acl_op = Header("acl/acl_op.h", includes=["acl/acl_base.h"], libraries=ACL_LIBRARIES)
+Header("acl/acl_mdl.h")  # empty in CANN's runtime package too
 Header("acl/acl_base.h", includes=["acl/acl_base_rt.h", "acl/acl_base_mdl.h", "acl/error_codes/rt_error_codes.h"])
 acl_rt = Header(
     "acl/acl_rt.h", includes=["<stdbool.h>", "acl/acl_base.h", "acl/acl_rt_allocator.h"], libraries=ACL_LIBRARIES

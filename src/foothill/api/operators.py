@@ -11,7 +11,7 @@ from foothill.api.descriptors import aclnn_header
 from foothill.errors import AclError
 from foothill.findings import rules
 from foothill.findings.finding import Label
-from foothill.operators import families
+from foothill.operators import families, not_built
 from foothill.operators import operator as declared
 from foothill.operators.datatype import DataType
 from foothill.operators.descriptors import BoolArray, FloatArray, IntArray, Scalar, ScalarList, Tensor, TensorList
@@ -57,7 +57,8 @@ _LAUNCH = [
     ("stream", ctype_of(Stream | None)),
 ]
 
-Header("aclnnop/aclnn_util.h").define('#define ACLNN_API __attribute__((visibility("default")))')
+_util = aclnn_header("aclnnop/aclnn_util.h", [], _LIBRARIES)
+_util.define('#define ACLNN_API __attribute__((visibility("default")))')
 
 
 def header(name: str) -> Header:
@@ -97,3 +98,5 @@ for _operator in OPERATORS.values():
     _export(_operator)
 for _name in _UMBRELLAS:
     Header(f"aclnnop/aclnn_{_name}.h", includes=sorted({header(each.header).path for each in OPERATORS.values()}))
+_lacking = [prefixed(name) for name in not_built.NAMES if name not in OPERATORS]
+_util.not_built(" ".join(f"{name} {name}GetWorkspaceSize" for name in _lacking))

@@ -24,11 +24,12 @@ FLAGS = ("-std=gnu++17", "-O2", "-fPIC", "-fvisibility=hidden", "-pthread")
 _ENGINE_FLAGS = ("-O3", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno")
 _INCLUDES = ("include", f"{SOURCES}/client", f"{SOURCES}/engine", contents.RT_INCLUDES)
 _CLIENT = "foothill_client"
-_BASE_LIBRARIES = ("acl_rt", "nnopbase")  # a program finds these through the libraries above them too
+# A program finds these through the libraries above them too. Each is linked against those before it.
+_BASE_LIBRARIES = ("profapi", "runtime", "acl_rt", "nnopbase")
 # Build scripts link these by habit. One that no header names is empty, so a call into it fails at the link, by name.
 _EMPTY_LIBRARIES = (
-    "runtime acl_rt_impl acl_op_compiler ascend_dump ascendalog c_sec error_manager ge_common_base graph_base "
-    "mmpa msprofiler platform profapi register tiling_api unified_dlog"
+    "acl_rt_impl ascendalog c_sec error_manager ge_common_base ge_runner graph graph_base hccl mmpa register "
+    "tiling_api unified_dlog"
 ).split()
 
 
@@ -117,7 +118,7 @@ class _Plan:
         ]
         stages = [compiles, first_links]
         needed = [_CLIENT]
-        for libraries in groups:
+        for libraries in sorted(groups, key=_depth):
             stub = self._object(root / SOURCES / f"stubs/{libraries[0]}.cpp")
             uses = ["-Wl,--no-as-needed", *(f"-l{name}" for name in needed)]
             stages.append([self._library(name, stub, *uses) for name in libraries])
@@ -155,6 +156,10 @@ class _Plan:
         directory, file = self._root / "lib64", f"lib{name}.so"
         linking = [f"-Wl,-soname,{file}", "-Wl,-rpath,$ORIGIN", f"-L{directory}"]
         return partial(gnu.run, self._compiler, "-shared", *linking, *inputs, "-o", directory / file)
+
+
+def _depth(libraries: tuple[str, ...]) -> int:
+    return (*_BASE_LIBRARIES, libraries[0]).index(libraries[0])
 
 
 def _with_headers(source: Path, folders: list[Path]) -> list[bytes]:

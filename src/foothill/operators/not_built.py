@@ -1,0 +1,53 @@
+"""Operators that are exported but not built.
+
+A framework that finds no symbol falls back to the single-operator interface, where an operator has another name. With
+a symbol, the refusal names the right one. Later versions that frameworks probe for are left out, so that they choose
+a version that is built.
+"""
+
+NAMES = """
+    AddLayerNormGrad AddRmsNormCast AddRmsNormDynamicQuantV2 AddRmsNormQuant AddmmWeightNz AdvanceStep AdvanceStepV2
+    AffineGrid AllGatherMatmul AllGatherMatmulV2 AlltoAllMatmul AlltoAllQuantMatmul AlltoAllvGroupedMatMul
+    AlltoAllvQuantGroupedMatMul AntiMxQuant ApplyRotaryPosEmb ApplyRotaryPosEmbV2 ApplyTopKTopP AscendAntiQuant
+    AscendQuant AttentionToFFN AttentionUpdate AttentionWorkerCombine BatchNormElemtBackward
+    BatchNormGatherStatsWithCounts BatchNormReduceBackward BatchNormReduce BlockSparseAttention BlockSparseAttentionGrad
+    CIoU ChunkGatedDeltaRule ClippedSwiglu ConvTbcBackward ConvTbc CtcLossBackward CtcLoss DeepNorm DeepNormGrad
+    DeformableConv2dBackward DeformableConv2d DenseLightningIndexerGradKLLoss DenseLightningIndexerSoftmaxLse
+    DequantBias DequantRopeQuantKvcache DequantSwigluQuant DistributeBarrier DropoutV3Tensor
+    DualLevelQuantMatmulWeightNz DynamicBlockMxQuant DynamicBlockQuant DynamicDualLevelMxQuant DynamicMxQuant
+    DynamicMxQuantWithDualAxis DynamicQuant DynamicQuantV2 EmbeddingBag EmbeddingRenorm FFNToAttention FFNV2
+    FakeQuantPerChannelAffineCachemask FakeQuantPerTensorAffineCachemask FfnWorkerBatching FlashAttentionScoreGradV4
+    FlashAttentionScoreV4 FlashAttentionUnpaddingScoreGrad FlashAttentionUnpaddingScoreGradV2
+    FlashAttentionUnpaddingScoreGradV3 FlashAttentionVarLenScore FlashAttentionVarLenScoreV2 FlashAttentionVarLenScoreV3
+    FlatQuant FusedAdam FusedCausalConv1d FusedCrossEntropyLossWithMaxSum FusedFloydAttention FusedFloydAttentionGrad
+    FusedInferAttentionScoreV5 FusedLinearCrossEntropyLossGrad FusedLinearOnlineMaxSum FusedMatmul FusedQuantMatmul
+    FusedQuantMatmulWeightNz GRUBackward GRU GatherPaKvCache GeluQuant GridSampler2DBackward GridSampler2D
+    GridSampler3DBackward GridSampler3D GroupNormSwish GroupNormSwishGrad GroupQuant GroupedDynamicBlockQuant
+    GroupedDynamicMxQuant GroupedMatMulAlltoAllv GroupedMatmulAdd GroupedMatmulFinalizeRoutingV2
+    GroupedMatmulFinalizeRoutingWeightNz GroupedMatmul GroupedMatmulSwigluQuantV2 GroupedMatmulSwigluQuantWeightNZ
+    HansDecode HansEncode IncreFlashAttentionV4 InplaceAttentionWorkerScheduler InplaceFfnWorkerScheduler
+    InplaceFusedCausalConv1d InplaceQuantScatter InplaceRReluWithNoise InplaceScatterUpdate InterleaveRope Iou
+    KvQuantSparseFlashAttention KvRmsNormRopeCache LSTM LessScalar LightningIndexer LightningIndexerGrad LstmBackward
+    MaskedCausalConv1dBackward MaskedCausalConv1d MaskedSoftmaxWithRelPosBias MatmulAbftVerify MatmulAllReduce
+    MatmulAllReduceV2 MatmulAlltoAll MatmulReduceScatter MatmulReduceScatterV2 MaxUnpool2d MaxUnpool3d MhcPost
+    MhcPreBackwardV2 MhcSinkhornBackward MhcSinkhorn MlaPrologV2WeightNz MlaPrologV3WeightNz MoeComputeExpertTokens
+    MoeDistributeCombineAddRmsNorm MoeDistributeCombine MoeDistributeCombineV2 MoeDistributeDispatch
+    MoeDistributeDispatchV2 MoeFinalizeRouting MoeGatingTopKBackward MoeGatingTopK MoeGatingTopKSoftmax
+    MoeGatingTopKSoftmaxV2 MoeGatingTopKV2 MoeInitRouting MoeInitRoutingQuantV2 MoeInitRoutingV2 MoeInitRoutingV3
+    MoeReRouting MoeTokenPermute MoeTokenPermuteGrad MoeTokenPermuteWithRoutingMap MoeTokenPermuteWithRoutingMapGrad
+    MoeTokenUnpermute MoeTokenUnpermuteGrad MoeTokenUnpermuteWithRoutingMap MoeTokenUnpermuteWithRoutingMapGrad
+    MoeUpdateExpert MultilabelMarginLoss NsaCompressAttention NsaCompressAttentionInfer NsaCompress NsaCompressGrad
+    NsaCompressWithCache NsaSelectedAttention NsaSelectedAttentionGrad NsaSelectedAttentionInfer ObfuscationCalculateV2
+    ObfuscationSetupV2 PromptFlashAttentionV3 QkvRmsNormRopeCache QuantConvolution QuantFlashAttentionScore
+    QuantFlashAttentionScoreGrad QuantGroupedMatMulAlltoAllv QuantGroupedMatmulDequant QuantLightningIndexer
+    QuantMatmulAllReduce QuantMatmulAllReduceV2 QuantMatmulAllReduceV3 QuantMatmulAllReduceV4 QuantMatmulAlltoAll
+    QuantMatmulDequant QuantMatmulReduceSumWeightNz Quantize ROIAlignBackward ROIAlign RReluWithNoise
+    RepeatInterleaveGrad RingAttentionUpdateV2 RmsNormGradQuant RmsNormQuant RmsNormQuantV3 RopeWithSinCosCache
+    RotateQuant ScaledMaskedSoftmaxBackward ScatterList ScatterPaCache ScatterPaKvCache SilentCheck SilentCheckV2 Sleep
+    SparseFlashAttention SparseFlashAttentionGrad SparseFlashAttentionV2 SparseLightningIndexerGradKLLoss
+    SparseLightningIndexerGradKLLossV2 StatelessExponentialTensor SwiGluQuantV2 SwigluGroupQuant SwigluGroupQuantGrad
+    SyncBatchNormGatherStats ThnnFusedLstmCellBackward ThnnFusedLstmCell TopKTopPSample TopkV2 TransQuantParamV2
+    TransposeBatchMatMul TransposeBatchMatMulWeightNz TransposeQuantBatchMatMul UpsampleBicubic2dAA
+    UpsampleBicubic2dAAGrad UpsampleBilinear2dAABackward UpsampleBilinear2dAA WeightQuantBatchMatmulV3
+    WeightQuantMatmulAllReduce WeightQuantPreprocess
+""".split()
