@@ -1,16 +1,16 @@
 import functools
 import os
-from itertools import zip_longest
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
-from support import ROOT, Client, execute, foothill_run
+from support import AUTOLOAD, ROOT, Client, execute, foothill_run, new_findings
 
 from foothill.card import process as card_process
 from foothill.card.settings import Settings
-from foothill.findings.reporter import read_journal
 from foothill.sdk import tree
+
+os.environ[AUTOLOAD] = "0"  # here PyTorch is the oracle, and must not load torch-npu
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -55,14 +55,7 @@ def acl(client):
 
 @pytest.fixture
 def findings(card, acl):
-    """A function that gives the findings since its last call. A repeat has the words of the first at its line."""
-    seen = read_journal(card.journal)
-
-    def new():
-        before, seen[:] = list(seen), read_journal(card.journal)
-        return [finding for finding, old in zip_longest(seen, before) if finding != old]
-
-    return new
+    return new_findings(card)
 
 
 @pytest.fixture

@@ -6,18 +6,22 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
+from foothill.findings.reporter import read_journal
+
 ROOT = Path(__file__).resolve().parent.parent
 FOOTHILL = [sys.executable, "-m", "foothill"]
+AUTOLOAD = "TORCH_DEVICE_BACKEND_AUTOLOAD"
 HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE = 1, 2, 3
 
 
 def clean_environment(**changes):
     """Without the card of this process, and with the tools that were installed beside this Python."""
-    kept = {name: value for name, value in os.environ.items() if name != "FOOTHILL_CARD"}
+    kept = {name: value for name, value in os.environ.items() if name not in ("FOOTHILL_CARD", AUTOLOAD)}
     return kept | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"} | changes
 
 
@@ -49,6 +53,17 @@ def foothill_run(directory, *arguments, **options):
     done = execute([*FOOTHILL, "run", "--sarif", report, *arguments], **{"cwd": directory} | options)
     assert "Traceback" not in done.stderr, done.stderr
     return Run(done.returncode, done.stdout, done.stderr, json.loads(report.read_text()) if report.exists() else None)
+
+
+def new_findings(card):
+    """A function that gives the findings since its last call. A repeat has the words of the first at its line."""
+    seen = read_journal(card.journal)
+
+    def new():
+        before, seen[:] = list(seen), read_journal(card.journal)
+        return [finding for finding, old in zip_longest(seen, before) if finding != old]
+
+    return new
 
 
 def line_of(location):
