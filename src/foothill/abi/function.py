@@ -16,6 +16,11 @@ WORD_BYTES = 8
 VOID = CType("void", "")
 
 
+def acl_code(status: Status) -> tuple[int, str]:
+    """The value and the name under which a function returns a status."""
+    return status.value, status.c_name
+
+
 @dataclass(frozen=True)
 class Function:
     name: str
@@ -28,6 +33,7 @@ class Function:
     built: bool = True
     header: str = ""
     comment: str = ""
+    code_of: Callable[[Status], tuple[int, str]] = acl_code
 
     @property
     def id(self) -> int:

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 from foothill.abi.ctype import CType, EnumType, HandleType, PointerType, ctype_of, register
-from foothill.abi.function import VOID, Function
+from foothill.abi.function import VOID, Function, acl_code
 from foothill.abi.structs import Struct, StructType
 from foothill.errors import unsupported
 from foothill.runtime.resource import Resource
@@ -33,13 +33,15 @@ class Header:
         libraries: Sequence[str] = (),
         status_type: str = "aclError",
         null_status: Status = Status.INVALID_PARAM,
+        code_of: Callable[[Status], tuple[int, str]] = acl_code,
     ) -> None:
-        """The last three say which libraries export the header's functions, and how those fail."""
+        """The last four say which libraries export the header's functions, and how those fail."""
         self.path = path
         self._includes = includes
         self._libraries = libraries
         self._status_type = CType(status_type, "i")
         self._null_status = null_status
+        self._code_of = code_of
         self._definitions: list[str] = []
         self._prototypes: list[str] = []
         self.all[path] = self
@@ -90,7 +92,17 @@ class Header:
     ) -> Function:
         ctype = result or self._status_type
         function = Function(
-            name, parameters, ctype, not result, self._null_status, self._libraries, handler, built, self.path, comment
+            name,
+            parameters,
+            ctype,
+            not result,
+            self._null_status,
+            self._libraries,
+            handler,
+            built,
+            self.path,
+            comment,
+            self._code_of,
         )
         if FUNCTIONS.setdefault(function.id, function) is not function:
             raise ValueError(f"{name} has the id of {FUNCTIONS[function.id].name}")

@@ -25,7 +25,7 @@ def call(thread: Thread, function: Function, words: bytes) -> int | str:
     except Exception as raised:
         error = raised if isinstance(raised, AclError) else internal_error(raised)
         _record(thread, function, error)
-        return error.status & 0xFFFF_FFFF if function.returns_status else 0
+        return function.code_of(error.status)[0] & 0xFFFF_FFFF if function.returns_status else 0
     if result is None or function.result is VOID:
         return 0
     return result if isinstance(result, str) else int.from_bytes(function.result.store(result), "little")
@@ -41,7 +41,7 @@ def _record(thread: Thread, function: Function, error: AclError) -> None:
     if len(thread.messages) < _MAX_MESSAGES:
         thread.messages.append(text + solution)
     if error.rule:
-        outcome = f"{error.status.value} ({error.status.c_name})" if function.returns_status else "NULL"
+        outcome = "{} ({})".format(*function.code_of(error.status)) if function.returns_status else "NULL"
         here = Label.at(thread.site, "" if function.result is VOID else f"returns {outcome}")
         title = f"{function.name}: {error.message}"
         advice = ADVICE.get(error.status) if error.rule is rules.API_ERROR else None
