@@ -28,7 +28,7 @@ _CLIENT = "foothill_client"
 _BASE_LIBRARIES = ("profapi", "runtime", "acl_rt", "nnopbase")
 # Build scripts link these by habit. One that no header names is empty, so a call into it fails at the link, by name.
 _EMPTY_LIBRARIES = (
-    "acl_rt_impl ascendalog c_sec error_manager ge_common_base ge_runner graph graph_base hccl mmpa register "
+    "acl_rt_impl ascendalog c_sec error_manager ge_common_base ge_runner graph graph_base mmpa register "
     "tiling_api unified_dlog"
 ).split()
 
