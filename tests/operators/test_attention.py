@@ -12,16 +12,17 @@ from foothill.operators.operator import OPERATORS
 
 FAR = 2**31 - 1
 TRIANGLE = torch.ones(2048, 2048, dtype=torch.bool).triu(1)
-INFERENCE = [f"FusedInferAttentionScore{version}" for version in ("", "V2", "V3", "V4")]
+INFERENCE = [f"FusedInferAttentionScore{version}" for version in ("", "V2", "V3", "V4", "V5")]
 DEFAULTS = {"scaleValue": 0.25, "keepProb": 1.0, "preTokens": FAR, "nextTokens": FAR, "inputLayout": "BNSD"}
-DEFAULTS |= {"numHeads": 4, "headNum": 4, "numKeyValueHeads": 2, "pseType": 1}
+DEFAULTS |= {"numHeads": 4, "headNum": 4, "numKeyValueHeads": 2}
 
 
 def call(name, **named):
     """The arguments in their C order. Those not named are null or zero."""
     parameters = OPERATORS[name].parameters
     assert set(named) <= {each.name for each in parameters}
-    return [(DEFAULTS | named).get(each.name, None if each.optional else 0) for each in parameters]
+    named = DEFAULTS | {"pseType": int(name.startswith("Flash"))} | named
+    return [named.get(each.name, None if each.optional else 0) for each in parameters]
 
 
 def laid(tensor, layout):
@@ -114,6 +115,24 @@ def test_inference_with_rope_and_sinks(x, name):
     yield inference(name, x, q, k, v, expected, queryRope=q_rope, keyRope=k_rope, learnableSink=sink)
 
 
+@covers({"PromptFlashAttentionV3": "PromptFlashAttentionV3"})
+def test_prompts(x, name):
+    q, k, v = qkv(x)
+    for named, hidden in masks(x):
+        yield inference(name, x, q, k, v, attend(scores(q, k, hidden), v), key=k, value=v, **named)
+    if x.dtype == torch.float16:  # the mode counts for a single token too
+        first = v[:, :, :1].repeat_interleave(2, 1)
+        yield inference(name, x, q[:, :, :1], k, v, first, key=k, value=v, attenMask=TRIANGLE, sparseMode=2)
+
+
+@covers({"IncreFlashAttentionV4": "IncreFlashAttentionV4"})
+def test_single_tokens(x, name):
+    q, k, v = qkv(x, queries=1)
+    beyond = torch.arange(5) >= torch.tensor([2, 4]).view(2, 1, 1, 1)
+    for named in {"actualSeqLengthsKv": [2, 4]}, {"attenMask": beyond}:
+        yield inference(name, x, q, k, v, attend(scores(q, k, beyond), v), "BSH", **named)
+
+
 def training(x, name):
     """The shared arguments, the inputs, their scores and the result."""
     shift, kept = x(2, 4, 1, 5), x(2, 4, 3, 5, dtype=torch.bool)
@@ -154,6 +173,89 @@ def test_flash_attention_grad(x, name):
         dq, dk, dv = (Out(laid(each, layout), x.dtype) for each in torch.autograd.grad(result, leaves, wide(dy)))
         saved = {"softmaxMax": peak, "softmaxSum": total, "attentionIn": laid(result, layout).to(x.dtype)}
         yield call(name, **named, **saved, dy=laid(dy, layout), dqOut=dq, dkOut=dk, dvOut=dv)
+
+
+# Two sequences end to end, of 1 x 3 and 2 x 2 scores. The zeros are padding.
+PACKED = {"inputLayout": "TND", "actualSeqQLen": [1, 3, 0], "actualSeqKvLen": [3, 5, 0]}
+BLOCKS = (slice(0, 1), slice(0, 3)), (slice(1, 3), slice(3, 5))
+SEEN = {
+    0: [[1, 1, 1, 0, 0], [0, 0, 0, 1, 1], [0, 0, 0, 1, 1]],
+    3: [[1, 1, 1, 0, 0], [0, 0, 0, 1, 0], [0, 0, 0, 1, 1]],
+    7: [[1, 1, 1, 0, 0], [0, 0, 0, 1, 0], [0, 0, 0, 0, 1]],
+    8: [[0, 0, 1, 0, 0], [0, 0, 0, 1, 0], [0, 0, 0, 1, 1]],
+}
+
+
+def later_training(x, name):
+    """With all that the version takes: its arguments, layout, leaves, statistics and result."""
+    takes = {each.name for each in OPERATORS[name].parameters}
+    packs = "actualSeqQLen" in takes
+    layout = "TND" if packs else "BNSD"
+
+    def flat(each):
+        return torch.cat([each[0][:, rows, keys].flatten() for rows, keys in BLOCKS])
+
+    for mode in SEEN if packs and x.dtype == torch.float16 else [0]:
+        leaves = dict(zip(("query", "key", "value"), qkv(x, batch=1), strict=True))
+        if "queryRope" in takes:
+            leaves["queryRope"], leaves["keyRope"], _ = qkv(x, batch=1)
+        named = {key: laid(each, layout) for key, each in leaves.items()}
+        if "sink" in takes:
+            named["sink"] = leaves["sink"] = x(4, dtype=torch.float32)
+        leaves = {key: wide(each).clone().requires_grad_() for key, each in leaves.items()}
+        shift, kept, hidden = torch.zeros(()), torch.tensor(0.5), None
+        if packs:
+            shift, kept, hidden = x(1, 4, 3, 5), x(1, 4, 3, 5, dtype=torch.bool), torch.tensor(SEEN[mode]) == 0
+            named |= PACKED | {"pseShift": flat(shift), "keepProb": 0.5}
+            named["dropMask"] = np.packbits(flat(kept).numpy(), bitorder="little")
+        if mode:
+            named |= {"attenMask": TRIANGLE, "sparseMode": mode, "preTokens": 0, "nextTokens": 0}
+        raw = scores(leaves["query"], leaves["key"], hidden, wide(shift) * 0.25)
+        if "queryRope" in takes:
+            raw = raw + scores(leaves["queryRope"], leaves["keyRope"])
+        raw = torch.cat([raw, leaves.get("sink", torch.full([4], -torch.inf)).view(4, 1, 1).expand(1, 4, 3, 1)], -1)
+        result = (raw.softmax(-1)[..., :5] * kept * 2) @ leaves["value"].repeat_interleave(2, 1)
+        peak = raw.amax(-1, True)
+        statistics = [each.expand(1, 4, 3, 8) for each in (peak, (raw - peak).exp().sum(-1, True))]
+        if "softmaxLayout" in takes and mode != 3:
+            named["softmaxLayout"], statistics = "same_as_input", [laid(each, layout) for each in statistics]
+        elif packs:
+            statistics = [
+                torch.cat([each[0][:, at].flatten() for at, _ in BLOCKS]).view(3, 4, 8) for each in statistics
+            ]
+        yield named, layout, leaves, statistics, result
+
+
+LATER = ["ScoreV3", "ScoreV4", *(f"VarLenScore{version}" for version in ("", "V2", "V3", "V4", "V5"))]
+LATER_GRADS = [each.replace("VarLen", "Unpadding").replace("Score", "ScoreGrad") for each in LATER]
+
+
+@covers({f"FlashAttention{name}": f"FlashAttention{name}" for name in LATER}, strided=False)
+def test_later_flash_attention(x, name):
+    for named, layout, _, (peak, total), result in later_training(x, name):
+        out = Out(laid(result, layout), x.dtype)
+        yield call(name, **named, softmaxMaxOut=Out(peak), softmaxSumOut=Out(total), attentionOutOut=out)
+
+
+@covers({f"FlashAttention{name}": f"FlashAttention{name}" for name in LATER_GRADS})
+def test_later_flash_attention_grad(x, name):
+    outs = {"query": "dq", "key": "dk", "value": "dv", "queryRope": "dqRope", "keyRope": "dkRope", "sink": "dsink"}
+    for named, layout, leaves, (peak, total), result in later_training(x, name):
+        dy = x(*result.shape, low=-1, high=1)
+        for key, each in zip(leaves, torch.autograd.grad(result, list(leaves.values()), wide(dy)), strict=True):
+            named[f"{outs[key]}Out"] = Out(each, tolerance=0.02) if key == "sink" else Out(laid(each, layout), x.dtype)
+        saved = {"softmaxMax": peak, "softmaxSum": total, "attentionIn": laid(result, layout).to(x.dtype)}
+        yield call(name, **named, **saved, dy=laid(dy, layout))
+
+
+@covers({"ScaledMaskedSoftmax": False, "ScaledMaskedSoftmaxBackward": True})
+def test_scaled_masked_softmax(x, backward):
+    a, dy, mask = x(2, 3, 4, 5), x(2, 3, 4, 5), x(2, 1, 4, 5, dtype=torch.bool)
+    mask[0, 0, 0] = True
+    leaf = wide(a).clone().requires_grad_()
+    y = (leaf * 0.5).masked_fill(mask, -10000).softmax(-1)
+    (dx,) = torch.autograd.grad(y, leaf, wide(dy))
+    yield *((dy, y.to(x.dtype)) if backward else (a,)), mask, 0.5, False, Out(dx if backward else y, x.dtype)
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,16 @@ def test_add_layer_norm(x):
         yield a, b, gamma, beta, bias, EPS, bias is not None, Out(y, x.dtype), Out(mean), Out(rstd), last
 
 
+@covers("AddLayerNormGrad")
+def test_add_layer_norm_grad(x):
+    g, a, b, gamma, beta = x(3, 5), x(3, 5), x(3, 5), x(5), x(5)
+    total = wide(a) + wide(b)
+    _, mean, rstd = torch.native_layer_norm(total, [5], None, None, EPS)
+    dx, dgamma, dbeta = gradients(lambda t, w, c: F.layer_norm(t, [5], w, c, EPS), g, total, gamma, beta)
+    for dsum, expected in (None, dx), (b, dx + wide(b)):
+        yield g, a, b, rstd, mean, gamma, dsum, Out(expected, x.dtype), Out(dgamma), Out(dbeta)
+
+
 def rms_norm(a, gamma):
     rstd = (wide(a).square().mean(tuple(range(-gamma.ndim, 0)), keepdim=True) + EPS).rsqrt()
     return F.rms_norm(wide(a), gamma.shape, wide(gamma), EPS), rstd

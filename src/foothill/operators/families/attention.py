@@ -2,7 +2,8 @@
 
 import inspect
 import itertools
-from collections.abc import Callable, Collection, Iterator, Mapping
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from foothill.errors import unsupported
 from foothill.operators.descriptors import Array
-from foothill.operators.operands import Input, Operand, require
+from foothill.operators.operands import Input, Operand, Shape, require
 from foothill.operators.operator import Compute, DataTypes, Ints, operator
 
 _SCORES_PER_STEP = 1 << 24
@@ -23,19 +24,19 @@ def declare_version(
     name: str,
     header: str,
     plan: Callable[..., Compute],
-    lacks: Mapping[str, object],
+    parameters: str,
     dtypes: DataTypes,
     other_dtypes: Mapping[str, DataTypes],
     moves: Collection[str] = (),
 ) -> None:
-    """Declares a version of an operator whose latest is `plan`. `lacks` has the values of the later parameters."""
-    kept = {key: each for key, each in inspect.signature(plan).parameters.items() if key not in lacks}
+    """Declares a version of an operator that has these of `plan`'s parameters. The others keep their defaults."""
+    names, declared = parameters.split(), inspect.signature(plan).parameters
 
     def version(*arguments: Any) -> Compute:
-        return plan(**dict(zip(kept, arguments, strict=True)), **lacks)
+        return plan(**dict(zip(names, arguments, strict=True)))
 
-    version.__signature__ = inspect.Signature(list(kept.values()))  # type: ignore[attr-defined]
-    by_c_name = {c_name(key): value for key, value in other_dtypes.items() if key in kept}
+    version.__signature__ = inspect.Signature([declared[key] for key in names])  # type: ignore[attr-defined]
+    by_c_name = {c_name(key): value for key, value in other_dtypes.items() if key in names}
     operator(name, header, dtypes, other_dtypes=by_c_name, moves=list(map(c_name, moves)), scratch=True)(version)
 
 
@@ -65,7 +66,7 @@ class Sequences:
         self.operand, self.heads, self.width = operand, heads, sizes["D"]
         self._axes = layout.replace("H", "ND")
         self._shape = [sizes[axis] for axis in self._axes]
-        self._ends = ends
+        self._ends = ends = tuple(np.trim_zeros(list(ends), "b") or ends)  # zeros pad a list of fixed length
         if "T" in sizes:
             self.lengths = [end - start for start, end in itertools.pairwise((0, *ends))]
             message = f"the sequences end at {list(ends)}, but must do so in order, within the tokens of {operand}"
@@ -91,6 +92,17 @@ class Sequences:
         return np.zeros(self.operand.shape, np.float32)
 
 
+def joined(parts: Sequence[Sequences]) -> list[Array]:
+    """Each sequence in float32. Queries and keys may have a second part, which counts as the end of each head."""
+    return [np.concatenate(each, -1, dtype=np.float32) for each in zip(*(part.split() for part in parts), strict=True)]
+
+
+def end_to_end(array: Array, shapes: Sequence[Shape]) -> list[Array]:
+    """Views of a dense array that holds one of each shape after the other."""
+    parts = np.split(array.reshape(-1), list(itertools.accumulate(map(math.prod, shapes))))
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=False)]
+
+
 class Sparse(IntEnum):
     DEFAULT = 0
     ALL_MASK = 1
@@ -99,6 +111,15 @@ class Sparse(IntEnum):
     BAND = 4
     PREFIX = 5
     PREFIX_COMPRESSED = 6
+    # A device's share of packed sequences: the last or the first one was cut, and is a band.
+    RIGHT_DOWN_CAUSAL_THEN_BAND = 7
+    BAND_THEN_LEFT_UP_CAUSAL = 8
+
+
+_UNCUT = {
+    Sparse.RIGHT_DOWN_CAUSAL_THEN_BAND: Sparse.RIGHT_DOWN_CAUSAL,
+    Sparse.BAND_THEN_LEFT_UP_CAUSAL: Sparse.LEFT_UP_CAUSAL,
+}
 
 
 class PerScore:
@@ -128,10 +149,14 @@ class Mask:
         scores: tuple[int, int, int, int],
         prefixes: Ints = (),
         two_axes: str = "QK",
+        cut: int = 0,
     ) -> None:
-        """`window` is how many keys before and after its own a query sees, in the default and band modes."""
+        """`window` is how many keys before and after its own a query sees, in the default and band modes.
+
+        `cut` is the sequence that is a band in the last two modes.
+        """
         self._mode = Sparse.ALL_MASK if tensor is None else Sparse(mode)
-        self._window, self._prefixes = window, prefixes
+        self._window, self._prefixes, self._cut = window, prefixes, cut
         self._explicit = None
         if tensor is None:
             return
@@ -146,14 +171,17 @@ class Mask:
         keys = scores.shape[-1]
         if self._explicit is not None:
             np.copyto(scores, -np.inf, where=self._explicit.part(sequence, rows, keys) != 0)
-        if self._mode in (Sparse.ALL_MASK, Sparse.PREFIX):
+        mode = self._mode
+        if mode in _UNCUT:
+            mode = Sparse.BAND if sequence == self._cut else _UNCUT[mode]
+        if mode in (Sparse.ALL_MASK, Sparse.PREFIX):
             return
         ahead = np.arange(keys) - np.arange(queries)[rows, None]
-        if self._mode not in (Sparse.DEFAULT, Sparse.LEFT_UP_CAUSAL):
+        if mode not in (Sparse.DEFAULT, Sparse.LEFT_UP_CAUSAL):
             ahead -= keys - queries  # the last query lines up with the last key
-        before, after = self._window if self._mode in (Sparse.DEFAULT, Sparse.BAND) else (keys + queries, 0)
+        before, after = self._window if mode in (Sparse.DEFAULT, Sparse.BAND) else (keys + queries, 0)
         hidden = (-ahead > before) | (ahead > after)
-        if self._mode is Sparse.PREFIX_COMPRESSED:
+        if mode is Sparse.PREFIX_COMPRESSED:
             hidden &= np.arange(keys) >= self._prefixes[sequence]
         np.copyto(scores, -np.inf, where=hidden)
 
@@ -166,6 +194,18 @@ def refuse_given(*operands: Operand | None) -> None:
 def leave_alone(*operands: Operand | None) -> None:
     for operand in filter(None, operands):
         operand.leave_alone()
+
+
+def sunk(sink: Input | None) -> Any:
+    """For each head, the score of a further key that has no value."""
+    return sink.values[:, None, None] if sink and sink.size else np.float32(-np.inf)
+
+
+def softmax_terms(scores: Array, sink: Input | None) -> tuple[Array, Array, Array]:
+    """The terms, the score that they are relative to, and their sum. That score is finite even if no key is seen."""
+    peak = np.maximum(scores.max(-1, keepdims=True, initial=np.finfo(np.float32).min), sunk(sink))
+    weights = np.exp(scores - peak)
+    return weights, peak, weights.sum(-1, keepdims=True) + np.exp(sunk(sink) - peak)
 
 
 def steps(heads: int, queries: int, keys: int) -> Iterator[slice]:
@@ -184,12 +224,6 @@ def product(first: Array, second: Array) -> Array:
     """Multiplies each head of `first` by the head of `second` that its group shares."""
     result: Array = by_group(first, len(second)) @ second
     return result.reshape(*first.shape[:2], second.shape[2])
-
-
-def peak_of(scores: Array) -> Array:
-    """Finite even for a query that sees no key."""
-    peak: Array = scores.max(-1, keepdims=True, initial=np.finfo(np.float32).min)
-    return peak
 
 
 def normalized(values: Array, total: Array) -> Array:

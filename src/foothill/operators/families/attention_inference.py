@@ -1,7 +1,8 @@
 """Attention for inference: prompts and single tokens, over a key-value cache that may be paged."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from foothill.operators.operator import Ints
 
 _HALVES = FLOATS - {DataType.FLOAT}
 _MAX_WIDTH = 512
+_FAR = 2**31 - 1
 # Of the query and, after the underscore, of the result.
 _LAYOUTS = "BSH BSND BNSD TND BNSD_BSND BSH_NBSD BSND_NBSD BNSD_NBSD TND_NTD NTD_TND".split()
 
@@ -30,55 +32,60 @@ def _lengths(name: str, wanted: Ints | None, room: Sequence[int]) -> list[int]:
     return lengths
 
 
-@dataclass
+@dataclass(kw_only=True)
 class _Attention:
     """The fields are the parameters of the latest version. Making one is the first phase, and calling it computes."""
 
     query: Input
     key: list[Input]
     value: list[Input]
-    pse_shift: Input | None
-    atten_mask: Input | None
-    actual_seq_lengths: Ints | None
-    actual_seq_lengths_kv: Ints | None
-    deq_scale1: Input | None
-    quant_scale1: Input | None
-    deq_scale2: Input | None
-    quant_scale2: Input | None
-    quant_offset2: Input | None
-    antiquant_scale: Input | None
-    antiquant_offset: Input | None
-    block_table: Input | None
-    query_padding_size: Input | None
-    kv_padding_size: Input | None
-    key_antiquant_scale: Input | None
-    key_antiquant_offset: Input | None
-    value_antiquant_scale: Input | None
-    value_antiquant_offset: Input | None
-    key_shared_prefix: Input | None
-    value_shared_prefix: Input | None
-    actual_shared_prefix_len: Ints | None
-    query_rope: Input | None
-    key_rope: Input | None
-    key_rope_antiquant_scale: Input | None
-    dequant_scale_query: Input | None
-    learnable_sink: Input | None
+    pse_shift: Input | None = None
+    atten_mask: Input | None = None
+    actual_seq_lengths: Ints | None = None
+    actual_seq_lengths_kv: Ints | None = None
+    deq_scale1: Input | None = None
+    quant_scale1: Input | None = None
+    deq_scale2: Input | None = None
+    quant_scale2: Input | None = None
+    quant_offset2: Input | None = None
+    antiquant_scale: Input | None = None
+    antiquant_offset: Input | None = None
+    block_table: Input | None = None
+    query_padding_size: Input | None = None
+    kv_padding_size: Input | None = None
+    key_antiquant_scale: Input | None = None
+    key_antiquant_offset: Input | None = None
+    value_antiquant_scale: Input | None = None
+    value_antiquant_offset: Input | None = None
+    key_shared_prefix: Input | None = None
+    value_shared_prefix: Input | None = None
+    actual_shared_prefix_len: Ints | None = None
+    query_rope: Input | None = None
+    key_rope: Input | None = None
+    key_rope_antiquant_scale: Input | None = None
+    dequant_scale_query: Input | None = None
+    learnable_sink: Input | None = None
+    q_start_idx: Ints | None = None
+    kv_start_idx: Ints | None = None
     num_heads: int
     scale_value: float
-    pre_tokens: int
-    next_tokens: int
+    pre_tokens: int = _FAR
+    next_tokens: int = _FAR
     input_layout: str
     num_key_value_heads: int
-    sparse_mode: int
+    sparse_mode: int = 0
     inner_precise: int
-    block_size: int
-    antiquant_mode: int
-    softmax_lse_flag: bool
-    key_antiquant_mode: int
-    value_antiquant_mode: int
-    query_quant_mode: int
+    block_size: int = 0
+    antiquant_mode: int = 0
+    softmax_lse_flag: bool = False
+    key_antiquant_mode: int = 0
+    value_antiquant_mode: int = 0
+    query_quant_mode: int = 0
+    pse_type: int = 0
     attention_out: Output
-    softmax_lse: Output | None
+    softmax_lse: Output | None = None
+
+    _PROMPTS: ClassVar = False  # it treats even a single token as a prompt
 
     def __post_init__(self) -> None:
         self._check_attributes()
@@ -88,7 +95,7 @@ class _Attention:
         require(ends or not self._packed, f"`actualSeqLengths` is needed with the layout {layout}")
         self._queries = queries = Sequences(self.query, layout, self.num_heads, ends)
         require(queries.width <= _MAX_WIDTH, f"the heads of `query` have more than {_MAX_WIDTH} elements")
-        self._decodes = not self._packed and max(queries.lengths, default=0) == 1
+        self._decodes = not (self._packed or self._PROMPTS) and max(queries.lengths, default=0) == 1
         counted = None if self._packed or self._decodes else self.actual_seq_lengths
         self._query_lengths = _lengths("actualSeqLengths", counted, queries.lengths)
         self._plan_cache(layout)
@@ -115,9 +122,15 @@ class _Attention:
         message = f"`numHeads` is {heads}, but must be a positive multiple of `numKeyValueHeads`, which is {groups}"
         require(heads > 0 and groups > 0 and heads % groups == 0, message)
         require(0 <= self.inner_precise <= 3, f"`innerPrecise` is {self.inner_precise}, but must be from 0 to 3")
-        require(0 < len(self.key) == len(self.value), "`key` and `value` must have as many tensors, and at least one")
-        for each in self.query, *self.key, *self.value:
+        if self.pse_type or any(self.q_start_idx or ()) or any(self.kv_start_idx or ()):
+            raise unsupported("attention that generates its own position bias")
+        keys, values = self._caches()
+        require(0 < len(keys) == len(values), "`key` and `value` must have as many tensors, and at least one")
+        for each in self.query, *keys, *values:
             require(each.dtype in _HALVES, f"{each} is quantized, but has no scale")
+
+    def _caches(self) -> tuple[list[Input], list[Input]]:
+        return self.key, self.value
 
     def _cached(self, tensor: Input, layout: str) -> Sequences:
         """A paged cache is read as one sequence for each block."""
@@ -131,7 +144,7 @@ class _Attention:
     def _plan_cache(self, layout: str) -> None:
         batch, wanted, table = len(self._query_lengths), self.actual_seq_lengths_kv, given(self.block_table)
         require(wanted or not (self._packed or table), "`actualSeqLengthsKv` is needed with packed or paged keys")
-        self._keys, self._values = ([self._cached(each, layout) for each in part] for part in (self.key, self.value))
+        self._keys, self._values = ([self._cached(each, layout) for each in part] for part in self._caches())
         for keys, values in zip(self._keys, self._values, strict=True):
             keys.require_like(values, self._queries.width)
             values.require_like(keys, self._values[0].width)
@@ -145,7 +158,6 @@ class _Attention:
         self._key_lengths = _lengths("actualSeqLengthsKv", None if self._packed and not table else wanted, room)
 
     def _plan_rope(self, layout: str, ends: Ints) -> None:
-        """Queries and keys may have a second part, which counts as the end of each head."""
         self._ropes = None
         query_rope, key_rope = given(self.query_rope), given(self.key_rope)
         require(bool(query_rope) == bool(key_rope), "`queryRope` and `keyRope` must be given together")
@@ -194,9 +206,9 @@ class _Attention:
             yield tokens[:, :length].astype(np.float32)
 
     def __call__(self) -> None:
-        queries, keys = self._queries.split(), self._gather(self._keys)
+        queries = attention.joined([self._queries, self._ropes[0]] if self._ropes else [self._queries])
+        keys = self._gather(self._keys)
         if self._ropes:
-            queries = [np.concatenate(pair, -1) for pair in zip(queries, self._ropes[0].split(), strict=True)]
             keys = (np.concatenate(pair, -1) for pair in zip(keys, self._gather([self._ropes[1]]), strict=True))
         # The log-sum-exp of a query that sees no key is +inf: a guess.
         result, logs = self._results.zeros(), self._logs.zeros() + np.inf if self._logs else None
@@ -212,16 +224,27 @@ class _Attention:
             self.softmax_lse.set(logs)
 
     def _weigh(self, sequence: int, rows: slice, query: Array, key: Array) -> tuple[Array, Array, Array]:
-        """The terms of the softmax, the score that they are relative to, and their sum."""
-        scores = attention.product(query.astype(np.float32), key.swapaxes(1, 2)) * np.float32(self.scale_value)
+        scores = attention.product(query, key.swapaxes(1, 2)) * np.float32(self.scale_value)
         if self._shift:
             scores += self._shift.part(sequence, rows, key.shape[1]).astype(np.float32)
         self._mask.apply(scores, sequence, rows, self._query_lengths[sequence])
-        sink = given(self.learnable_sink)
-        sunk = sink.values[:, None, None] if sink else np.float32(-np.inf)  # the score of a key without a value
-        peak = np.maximum(attention.peak_of(scores), sunk)
-        weights = np.exp(scores - peak)
-        return weights, peak, weights.sum(-1, keepdims=True) + np.exp(sunk - peak)
+        return attention.softmax_terms(scores, self.learnable_sink)
+
+
+class _Tokens(_Attention):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(self._decodes, "`query` must have one token for each sequence")
+
+
+@dataclass(kw_only=True)
+class _Prompts(_Attention):
+    key: Input  # type: ignore[assignment]
+    value: Input  # type: ignore[assignment]
+    _PROMPTS: ClassVar = True
+
+    def _caches(self) -> tuple[list[Input], list[Input]]:
+        return [self.key], [self.value]
 
 
 # Quantization, left padding and shared prefixes.
@@ -235,25 +258,43 @@ _DTYPES = {
     **dict.fromkeys(("query", "key", "value"), _HALVES | {DataType.INT8, DataType.INT4, DataType.INT32}),
     "atten_mask": frozenset({DataType.BOOL, DataType.INT8, DataType.UINT8}),
     "block_table": frozenset({DataType.INT32}),
+    "learnable_sink": FLOATS,
 }
-_SINCE_V4 = {"dequant_scale_query": None, "learnable_sink": None, "query_quant_mode": 0}
-_SINCE_V3 = _SINCE_V4 | dict.fromkeys(("query_rope", "key_rope", "key_rope_antiquant_scale"))
-_SINCE_V2 = _SINCE_V3 | {
-    "actual_shared_prefix_len": None,
-    **{f"{part}_antiquant_mode": 0 for part in ("key", "value")},
-    **{
-        f"{part}_{what}": None
-        for part in ("key", "value")
-        for what in ("antiquant_scale", "antiquant_offset", "shared_prefix")
-    },
+_CACHES = "key", "value"  # rarely full, so their never-written tokens matter only if they are seen
+# The parameters that came with each version.
+_ADDED = {
+    "V5": "q_start_idx kv_start_idx pse_type",
+    "V4": "dequant_scale_query learnable_sink query_quant_mode",
+    "V3": "query_rope key_rope key_rope_antiquant_scale",
+    "V2": """key_antiquant_scale key_antiquant_offset key_antiquant_mode key_shared_prefix value_antiquant_scale
+        value_antiquant_offset value_antiquant_mode value_shared_prefix actual_shared_prefix_len""",
+    "": "",
 }
-for _version, _lacks in {"": _SINCE_V2, "V2": _SINCE_V3, "V3": _SINCE_V4, "V4": {}}.items():
-    attention.declare_version(
-        f"FusedInferAttentionScore{_version}",
-        f"fused_infer_attention_score_{_version.lower()}".rstrip("_"),
-        _Attention,
-        _lacks,
-        _HALVES,
-        _DTYPES,
-        moves=["key", "value"],  # a cache is rarely full, so its never-written tokens matter only if they are seen
-    )
+_parameters = [each.name for each in fields(_Attention)]
+for _version, _added in _ADDED.items():
+    _name, _header = f"FusedInferAttentionScore{_version}", f"fused_infer_attention_score_{_version.lower()}".strip("_")
+    attention.declare_version(_name, _header, _Attention, " ".join(_parameters), _HALVES, _DTYPES, _CACHES)
+    _parameters = [each for each in _parameters if each not in _added.split()]
+
+_SCALES = "deq_scale1 quant_scale1 deq_scale2 quant_scale2 quant_offset2"
+attention.declare_version(
+    "IncreFlashAttentionV4",
+    "incre_flash_attention_v4",
+    _Tokens,
+    f"""query key value pse_shift atten_mask actual_seq_lengths_kv {_SCALES} antiquant_scale antiquant_offset
+    block_table kv_padding_size num_heads scale_value input_layout num_key_value_heads block_size inner_precise
+    attention_out""",
+    _HALVES,
+    _DTYPES,
+    _CACHES,
+)
+attention.declare_version(
+    "PromptFlashAttentionV3",
+    "prompt_flash_attention_v3",
+    _Prompts,
+    f"""query key value pse_shift atten_mask actual_seq_lengths actual_seq_lengths_kv {_SCALES} num_heads scale_value
+    pre_tokens next_tokens input_layout num_key_value_heads sparse_mode inner_precise attention_out""",
+    _HALVES,
+    _DTYPES,
+    _CACHES,
+)

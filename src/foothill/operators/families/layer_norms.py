@@ -40,6 +40,13 @@ class _Rows:
     def statistic(self, operand: Input) -> Array:
         return operand.values.reshape(self.statistics_shape)
 
+    def gradients(self, dy: Input, x: Array, mean: Input, rstd: Input, weight: Input | None) -> tuple[Any, Any, Any]:
+        """Of LayerNorm's input, weight and bias."""
+        g, scale = dy.values, self.statistic(rstd)
+        standard = (x - self.statistic(mean)) * scale
+        dx = moments.through_standardizing(moments.affine(g, weight, None, self.shape), standard, scale, self.axes)
+        return dx, (g * standard).sum(self.outer), g.sum(self.outer)
+
 
 @operator("LayerNorm", "layer_norm", FLOATS, scratch=True)
 @operator("FastLayerNorm", "layer_norm", FLOATS, scratch=True)
@@ -117,14 +124,8 @@ def layer_norm_backward(
         bias_optional.leave_alone()
 
     def compute() -> None:
-        g, scale = grad_out.values, rows.statistic(rstd)
-        standard = (input.values - rows.statistic(mean)) * scale
-        weighted = moments.affine(g, weight_optional, None, rows.shape)
-        store(
-            (to_bias, g.sum(rows.outer)),
-            (to_weight, (g * standard).sum(rows.outer)),
-            (to_input, moments.through_standardizing(weighted, standard, scale, rows.axes)),
-        )
+        dx, dweight, dbias = rows.gradients(grad_out, input.values, mean, rstd, weight_optional)
+        store((to_input, dx), (to_weight, dweight), (to_bias, dbias))
 
     return compute
 
@@ -159,6 +160,31 @@ def add_layer_norm(
         standard, mean, rstd = moments.standardize(x, rows.axes, epsilon)
         y = moments.affine(standard, gamma, beta, rows.shape)
         store((y_out, y), (mean_out, mean), (rstd_out, rstd), (x_out if additional_output else None, x))
+
+    return compute
+
+
+@operator("AddLayerNormGrad", "add_layer_norm_grad", FLOATS, scratch=True, generated=True)
+def add_layer_norm_grad(
+    dy: Input,
+    x1: Input,
+    x2: Input,
+    rstd: Input,
+    mean: Input,
+    gamma: Input,
+    dsum_optional: Input | None,
+    dx_out: Output,
+    dgamma_out: Output,
+    dbeta_out: Output,
+) -> Compute:
+    require_alike(dy, x1, x2, dsum_optional, dx_out)
+    rows = _Rows(dy, gamma.shape, str(gamma))
+    rows.require_parameters(gamma, dgamma_out, dbeta_out)
+    rows.require_statistics(mean, rstd)
+
+    def compute() -> None:
+        dx, dgamma, dbeta = rows.gradients(dy, x1.values + x2.values, mean, rstd, gamma)
+        store((dx_out, dx + dsum_optional.values if dsum_optional else dx), (dgamma_out, dgamma), (dbeta_out, dbeta))
 
     return compute
 
