@@ -90,3 +90,27 @@ def test_factors_in_float16(x):
     a, weight = x(1, 2, 5), x(3, 2, 2)
     y = F.conv1d(a.half().float(), weight.half().float())
     yield a, weight, None, [1], [0], [1], False, [0], 1, Out(y), 2
+
+
+@covers({"Convolution": False, "ConvolutionBackward": True}, dtypes=[torch.float32])
+def test_the_cube_rounds_as_for_products(x, backward):
+    a, one = torch.tensor([[[1 + 2**-10, 1 + 2**-11, 1 + 2**-13]]]), torch.ones(1, 1, 1)
+    hf32, attributes = torch.tensor([[[1 + 2**-10, 1 + 2**-11, 1]]]), ([1], [0], [1], False, [0], 1)
+    for mode, expected in enumerate([a, hf32, a.half().float(), hf32, a]):
+        if backward:
+            yield a, a, one, None, *attributes, [True, False, False], mode, Out(expected, tolerance=0), None, None
+        else:
+            yield a, one, None, *attributes, Out(expected, tolerance=0), mode
+
+
+@covers("ConvTbc")
+def test_time_major(x):
+    tensors = small(x, 5, 2, 3), small(x, 2, 3, 4), small(x, 4)
+    yield *tensors, 1, Out(torch.conv_tbc(*map(wide, tensors), 1), x.dtype), 0
+
+
+@covers("ConvTbcBackward")
+def test_time_major_backward(x):
+    g, tensors = small(x, 6, 2, 4), (small(x, 5, 2, 3), small(x, 2, 3, 4), small(x, 4))
+    expected = gradients(lambda *leaves: torch.conv_tbc(*leaves, 1), g, *tensors)
+    yield g, *tensors, 1, 0, *(Out(each, x.dtype) for each in expected)

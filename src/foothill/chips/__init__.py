@@ -12,6 +12,7 @@ from foothill.errors import UsageError
 
 DEFAULT = "Ascend910B1"
 MAX_DEVICES = 16
+ARCH_310P, ARCH_950 = 2002, 3510
 # The architectures of chips that CANN knows by name and Foothill does not model.
 UNMODELLED = {f"Ascend910{model}": 1001 for model in ("A", "B", "ProA", "ProB", "PremiumA")}
 

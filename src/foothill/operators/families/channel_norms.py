@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from foothill.chips import ARCH_950
 from foothill.operators.datatype import FLOATS, DataType
 from foothill.operators.families import curves, moments
 from foothill.operators.families.layer_checks import (
@@ -18,10 +19,8 @@ from foothill.operators.families.layer_checks import (
 from foothill.operators.operands import InOut, Input, Operand, Output, Shape, require
 from foothill.operators.operator import Bools, Compute, operator
 
-_ARCH_950 = 3510
 
-
-def _require_per_channel(x: Input, *vectors: Operand | None) -> None:
+def require_per_channel(x: Input, *vectors: Operand | None) -> None:
     require_channels_first(x)
     for vector in filter(None, vectors):
         vector.require_shape(x.shape[1:2])
@@ -141,7 +140,7 @@ def group_norm_backward(
 
 def _saves_variance(x: Input) -> bool:
     """Before the 950, that is what `saveInvstd` holds, in spite of its name."""
-    return x.chip.arch != _ARCH_950
+    return x.chip.arch != ARCH_950
 
 
 def _batch_statistics(x: Input) -> tuple[Any, Any]:
@@ -168,11 +167,11 @@ def batch_norm(
     save_mean: Output | None,
     save_invstd: Output | None,
 ) -> Compute:
-    _require_per_channel(input, weight, bias, running_mean, running_var)
+    require_per_channel(input, weight, bias, running_mean, running_var)
     output.expect(input.shape, cast_from=input.dtype)
     if training:
         for name, each in ("saveMean", save_mean), ("saveInvstd", save_invstd):
-            _require_per_channel(input, present(name, each, "`training` is true"))
+            require_per_channel(input, present(name, each, "`training` is true"))
     else:
         for saved in filter(None, (save_mean, save_invstd)):
             saved.leave_alone()
@@ -212,7 +211,7 @@ def batch_norm_backward(
     to_input, to_weight, to_bias = masked(output_mask, gradInput=grad_input, gradWeight=grad_weight, gradBias=grad_bias)
     saved, running = (save_mean, save_invstd), (running_mean, running_var)
     statistics, unused = (saved, running) if training else (running, saved)
-    _require_per_channel(input, weight, *statistics, to_weight, to_bias)
+    require_per_channel(input, weight, *statistics, to_weight, to_bias)
     require_alike(input, grad_out, to_input)
     for each in filter(None, unused):
         each.leave_alone()
@@ -233,7 +232,7 @@ def batch_norm_backward(
 
 @operator("BatchNormStats", "batch_norm_stats", FLOATS - {DataType.BF16}, scratch=True)
 def batch_norm_stats(input: Input, eps: float, mean: Output, invstd: Output) -> Compute:
-    _require_per_channel(input, mean, invstd)
+    require_per_channel(input, mean, invstd)
     mean.require_dtype(DataType.FLOAT)
     invstd.require_dtype(DataType.FLOAT)
 
@@ -249,7 +248,7 @@ def batch_norm_elementwise(
     input: Input, weight: Input | None, bias: Input | None, mean: Input, invstd: Input, eps: float, output: Output
 ) -> Compute:
     """`invstd` already includes `eps`."""
-    _require_per_channel(input, weight, bias, mean, invstd)
+    require_per_channel(input, weight, bias, mean, invstd)
     output.expect(input.shape, cast_from=input.dtype)
     shape = moments.per_channel(input)
 

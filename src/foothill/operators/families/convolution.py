@@ -1,23 +1,24 @@
 """Convolutions, as matrix products. A transposed one is the gradient of an ordinary one, and the other way round."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from foothill.errors import unsupported
-from foothill.operators.datatype import FLOATS, DataType
+from foothill.operators.datatype import FLOATS
 from foothill.operators.descriptors import Array
 from foothill.operators.families import moments
+from foothill.operators.families.cube import CubeMath
 from foothill.operators.families.layer_checks import masked, require_channels_first, require_size, store
-from foothill.operators.families.windows import Slide, counts, per_axis, require_cube_math_type
+from foothill.operators.families.windows import Slide, counts, per_axis
 from foothill.operators.inference import promoted
-from foothill.operators.operands import Input, Output, Shape, require
+from foothill.operators.operands import Input, Operand, Output, Shape, require
 from foothill.operators.operator import Bools, Compute, Int8, Int32, Ints, operator
 
 _MAX_PADDING_ELEMENTS = 1 << 28
-_USE_FP16 = 2
 
 
 class _Filter:
@@ -65,9 +66,9 @@ class _Filter:
         return sliding_window_view(padded, starts, axes, writeable=True)[(..., *taps, *places)]  # type: ignore
 
 
-def _factor(operand: Input, cube_math_type: int) -> Array:
-    rounds = cube_math_type == _USE_FP16 and operand.dtype is DataType.FLOAT
-    return operand.to(DataType.FLOAT16) if rounds else operand.values
+def _rounding(cube_math_type: int, *factors: Input) -> Callable[[Input], Array]:
+    mode = CubeMath.effective(cube_math_type, promoted(*factors), factors[0].chip)
+    return lambda factor: mode.round(factor.values, factor.chip)
 
 
 def _padding(padding: Ints, rank: int) -> list[tuple[int, int]]:
@@ -122,14 +123,14 @@ def convolution(
     output: Output,
     cube_math_type: Int8,
 ) -> Compute:
-    require_cube_math_type(cube_math_type)
+    factor = _rounding(cube_math_type, input, weight)
     conv = _filter(input, weight, stride, padding, dilation, (output_padding or ()) if transposed else None, groups)
     shape, apply = (conv.source, conv.to_source) if transposed else (conv.target, conv.to_target)
     output.expect(shape, cast_from=promoted(input, weight))
     require_size(shape[1], bias)
 
     def compute() -> None:
-        product = apply(_factor(input, cube_math_type), _factor(weight, cube_math_type))
+        product = apply(factor(input), factor(weight))
         output.set(moments.affine(product, None, bias, moments.per_channel(output)))
 
     return compute
@@ -171,7 +172,7 @@ def convolution_backward(
     grad_bias: Output | None,
 ) -> Compute:
     """`biasSizes` only repeats the shape of `gradBias`, and PyTorch passes [0] where there is no bias."""
-    require_cube_math_type(cube_math_type)
+    factor = _rounding(cube_math_type, grad_output, input, weight)
     to_input, to_weight, to_bias = masked(output_mask, gradInput=grad_input, gradWeight=grad_weight, gradBias=grad_bias)
     conv = _filter(input, weight, stride, padding, dilation, (output_padding or ()) if transposed else None, groups)
     grad_output.require_shape(conv.source if transposed else conv.target)
@@ -181,12 +182,47 @@ def convolution_backward(
     input.is_read, weight.is_read = bool(to_weight), bool(to_input)
 
     def compute() -> None:
-        g = _factor(grad_output, cube_math_type)
+        g = factor(grad_output)
         store((to_bias, grad_output.values.sum(moments.all_but_channels(grad_output))))
         if to_weight:
-            x = _factor(input, cube_math_type)
+            x = factor(input)
             to_weight.set(conv.to_weight(g, x) if transposed else conv.to_weight(x, g))
         if to_input:
-            to_input.set((conv.to_target if transposed else conv.to_source)(g, _factor(weight, cube_math_type)))
+            to_input.set((conv.to_target if transposed else conv.to_source)(g, factor(weight)))
 
     return compute
+
+
+def _from_time_major(weights: list[Operand], sequences: list[Operand]) -> None:
+    """Gives them the views in which a convolution takes them."""
+    for operands, order in (weights, (2, 1, 0)), (sequences, (1, 2, 0)):
+        for each in operands:
+            each.require_rank(3)
+            shape, strides = (tuple(lengths[axis] for axis in order) for lengths in (each.shape, each.view.strides))
+            each.view = each.view.changed(shape=shape, strides=strides)
+
+
+@operator("ConvTbc", "convolution", FLOATS, scratch=True)
+def time_major(self: Input, weight: Input, bias: Input, pad: int, output: Output, cube_math_type: Int8) -> Compute:
+    """Sequences have the axes time, batch and channel; the weight has tap, input channel and output channel."""
+    _from_time_major([weight], [self, output])
+    return convolution(self, weight, bias, (1,), (pad,), (1,), False, None, 1, output, cube_math_type)
+
+
+@operator("ConvTbcBackward", "convolution_backward", FLOATS, scratch=True)
+def time_major_backward(
+    self: Input,
+    input: Input,
+    weight: Input,
+    bias: Input,
+    pad: int,
+    cube_math_type: Int8,
+    grad_input: Output,
+    grad_weight: Output,
+    grad_bias: Output,
+) -> Compute:
+    _from_time_major([weight, grad_weight], [self, input, grad_input])
+    bias.require_shape(weight.shape[:1])
+    bias.leave_alone()
+    attributes = (1,), (pad,), (1,), False, None, 1, (True, True, True), cube_math_type
+    return convolution_backward(self, input, weight, None, *attributes, grad_input, grad_weight, grad_bias)

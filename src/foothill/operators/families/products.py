@@ -1,50 +1,18 @@
 """Matrix products."""
 
 from collections.abc import Callable
-from enum import IntEnum
 
 import numpy as np
 
-from foothill.chips import Chip
 from foothill.operators.datatype import BOOLEAN, FLOATS, REALS, Category, DataType, widened
 from foothill.operators.descriptors import FORMAT_NZ, Array
+from foothill.operators.families.cube import CubeMath
 from foothill.operators.families.layouts import matrices
 from foothill.operators.inference import promoted, require_broadcasts_to
 from foothill.operators.operands import Input, Number, Output, Shape, cast, invalid, require
 from foothill.operators.operator import Compute, Float32, Int8, operator
 
 _OUT = {"out": FLOATS}
-_ARCH_310P, _ARCH_950 = 2002, 3510
-
-
-class CubeMath(IntEnum):
-    KEEP_DTYPE = 0
-    ALLOW_FP32_DOWN_PRECISION = 1
-    USE_FP16 = 2
-    USE_HF32 = 3
-    USE_FP32_ADD = 4
-
-
-def _effective_mode(mode: int, dtype: DataType, chip: Chip) -> CubeMath:
-    """What the cube really does: KEEP_DTYPE, USE_FP16 or USE_HF32."""
-    require(0 <= mode <= max(CubeMath), f"`cubeMathType` is {mode}, but must be from 0 to 4")
-    if mode == CubeMath.USE_FP16 and dtype in (DataType.FLOAT, DataType.FLOAT16):
-        return CubeMath.USE_FP16
-    if dtype is not DataType.FLOAT:
-        return CubeMath.KEEP_DTYPE
-    if chip.arch == _ARCH_310P:
-        message = f"`cubeMathType` is {mode}, but the cube of {chip.name} cannot compute in float32"
-        require(mode == CubeMath.ALLOW_FP32_DOWN_PRECISION, message, "pass 1, which rounds to float16")
-        return CubeMath.USE_FP16
-    return CubeMath.KEEP_DTYPE if mode in (CubeMath.KEEP_DTYPE, CubeMath.USE_FP32_ADD) else CubeMath.USE_HF32
-
-
-def _to_hf32(values: Array, chip: Chip) -> Array:
-    """Rounds to nearest, ties to even."""
-    dropped = 13 if chip.arch == _ARCH_950 else 12  # 12 is a guess: the vendor says only that the 950 differs
-    bits, half = values.view(np.uint32), 1 << (dropped - 1)
-    rounded = (bits + (half - 1) + ((bits >> dropped) & 1)) >> dropped << dropped
-    return np.where(np.isnan(values), values, rounded.view(np.float32))
 
 
 def common_batch(first: Input, second: Input) -> Shape:
@@ -68,13 +36,12 @@ def _product(left: Input, right: Input, cube_math_type: int) -> Callable[[], Arr
     """As the cube computes it: it may round the factors, and it accumulates in float32."""
     dtype, chip = promoted(left, right), left.chip
     dot = left.rank == right.rank == 1  # which is not the cube's work
-    mode = CubeMath.KEEP_DTYPE if dot else _effective_mode(cube_math_type, dtype, chip)
+    mode = CubeMath.KEEP_DTYPE if dot else CubeMath.effective(cube_math_type, dtype, chip)
     accumulator = widened(dtype) if dtype.category is Category.FLOAT else DataType.INT64
     read_left, read_right = matrices(left), matrices(right)
 
     def factor(values: Array) -> Array:
-        values = cast(cast(values, DataType.FLOAT16) if mode is CubeMath.USE_FP16 else values, accumulator)
-        return _to_hf32(values, chip) if mode is CubeMath.USE_HF32 else values
+        return mode.round(cast(values, accumulator), chip)
 
     def compute() -> Array:
         product = np.asarray(factor(read_left()) @ factor(read_right()))

@@ -11,6 +11,8 @@ import numpy as np
 
 from foothill.operators.descriptors import Array
 
+SHARPNESS = -0.75  # of the cubic kernel
+
 
 class Taps(NamedTuple):
     """Along one axis: a row for each element of the result, with the places that it reads and their weights."""
@@ -18,6 +20,11 @@ class Taps(NamedTuple):
     length: int  # of the source
     places: Array
     weights: Array
+
+
+def cubic(d: Any, a: float = SHARPNESS) -> Any:
+    """The weight of a pixel at a distance of at most 2."""
+    return np.where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, a * (((d - 5) * d + 8) * d - 4))
 
 
 def resample(x: Array, taps_by_axis: Iterable[Taps], *, backward: bool = False) -> Any:

@@ -9,13 +9,12 @@ import numpy as np
 from foothill.operators.datatype import DOUBLE, FLOATS, DataType
 from foothill.operators.descriptors import Array
 from foothill.operators.families.layer_checks import require_channels_first
-from foothill.operators.families.resampling import Taps, resample
+from foothill.operators.families.resampling import Taps, cubic, resample
 from foothill.operators.operands import Input, Operand, Output, require
 from foothill.operators.operator import Compute, DataTypes, Float32, Ints, operator
 
 _Method = Callable[[int, int, float], Taps]  # of the lengths before and after, and the scale
 _PIXELS = FLOATS | DOUBLE | {DataType.UINT8}
-_CUBIC_SHARPNESS = -0.75
 
 
 def _step(length: int, count: int, scale: float) -> np.float32:
@@ -47,11 +46,7 @@ def _linear_by_lengths(align_corners: bool, length: int, count: int, scale: floa
 
 
 def _cubic(align_corners: bool, length: int, count: int, scale: float) -> Taps:
-    def weigh(d: Any) -> Any:
-        a = _CUBIC_SHARPNESS
-        return np.where(d <= 1, ((a + 2) * d - (a + 3)) * d * d + 1, a * (((d - 5) * d + 8) * d - 4))
-
-    return _around(_coordinates(length, count, scale, align_corners), length, 2, weigh)
+    return _around(_coordinates(length, count, scale, align_corners), length, 2, cubic)
 
 
 def _around(coordinates: Array, length: int, radius: int, weigh: Callable[[Any], Any]) -> Taps:
@@ -59,6 +54,24 @@ def _around(coordinates: Array, length: int, radius: int, weigh: Callable[[Any],
     centres = coordinates.clip(-radius, length + radius)[:, None]
     places = np.floor(centres).astype(np.int64) + np.arange(1 - radius, radius + 1)
     return Taps(length, places.clip(0, length - 1), weigh(np.abs(places - centres)))
+
+
+def _antialiased(
+    radius: int, weigh: Callable[[Any], Any], align_corners: bool, length: int, count: int, scale: float
+) -> Taps:
+    """The kernel widens as the image shrinks. It ends at the edges, and what is left of it adds up to 1."""
+    step = (length - 1) / (count - 1 or np.inf) if align_corners else float(_step(length, count, scale))
+    step = min(step, 2.0**31)
+    stretch, centres = max(step, 1), (np.arange(count)[:, None] + 0.5) * step - 0.5
+    firsts = np.ceil(centres - radius * stretch).clip(0, length).astype(np.int64)
+    places = firsts + np.arange(min(length, int(2 * radius * stretch) + 1))
+    distances = np.abs(places - centres) / stretch
+    weights = np.where((distances < radius) & (places < length), weigh(distances), 0)
+    return Taps(length, places.clip(0, length - 1), np.nan_to_num(weights / weights.sum(1, keepdims=True)))
+
+
+_smooth_linear = partial(_antialiased, 1, lambda distance: 1 - distance)
+_smooth_cubic = partial(_antialiased, 2, partial(cubic, a=-0.5))
 
 
 def _taps(method: _Method, source: Operand, size: Ints, scales: Sequence[float], result: Operand) -> Callable[[], Any]:
@@ -196,6 +209,10 @@ _declare_2d("UpsampleBicubic2d", "upsample_bicubic_2d", FLOATS, _cubic)
 _declare_2d_backward("UpsampleBilinear2dBackward", "upsample_bilinear_2d_backward", _linear_by_lengths)
 _declare_2d_backward("UpsampleBilinear2dBackwardV2", "upsample_bilinear_2d_backward_v2", _linear)
 _declare_2d_backward("UpsampleBicubic2dBackward", "upsample_bicubic_2d_backward", _cubic)
+_declare_2d("UpsampleBilinear2dAA", "upsample_bilinear2d_aa", FLOATS, _smooth_linear)
+_declare_2d("UpsampleBicubic2dAA", "upsample_bicubic2d_aa", FLOATS, _smooth_cubic)
+_declare_2d_backward("UpsampleBilinear2dAABackward", "upsample_bilinear2d_aa_backward", _smooth_linear)
+_declare_2d_backward("UpsampleBicubic2dAAGrad", "upsample_bicubic2d_aa_grad", _smooth_cubic)
 
 
 @operator("UpsampleTrilinear3d", "upsample_trilinear_3d", FLOATS | DOUBLE, scratch=True)
