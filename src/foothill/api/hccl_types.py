@@ -3,36 +3,40 @@
 from enum import IntEnum
 from typing import Annotated
 
-from foothill.abi.ctype import I32, U8, U32, U64, Char, array
+from foothill.abi.ctype import I32, U8, U32, U64, Address, Char, array
 from foothill.abi.header import Header
 from foothill.abi.structs import Struct
+from foothill.runtime.communicator import Communicator
+from foothill.runtime.exchange import FAILED
+from foothill.runtime.payload import Reduction
 from foothill.status import Status
 
 types = Header("hccl/hccl_types.h", includes=["<stdint.h>"])
 
-_RESULTS = """
+RESULTS = """
     SUCCESS E_PARA E_PTR E_MEMORY E_INTERNAL E_NOT_SUPPORT E_NOT_FOUND E_UNAVAIL E_SYSCALL E_TIMEOUT
     E_OPEN_FILE_FAILURE E_TCP_CONNECT E_ROCE_CONNECT E_TCP_TRANSFER E_ROCE_TRANSFER E_RUNTIME E_DRV E_PROFILING E_CCE
     E_NETWORK E_AGAIN E_REMOTE E_SUSPENDING E_OPRETRY_FAIL E_OOM E_RESERVED
 """.split()
+NULL_POINTER = Status(RESULTS.index("E_PTR"))  # the runtime has no status of its own for that
 _RESULT_OF = {
     Status.NONE: "SUCCESS",
     Status.INVALID_PARAM: "E_PARA",
     Status.RT_PARAM_INVALID: "E_PARA",
     Status.RT_INVALID_HANDLE: "E_PARA",
-    Status.NN_PARAM_NULLPTR: "E_PTR",
+    NULL_POINTER: "E_PTR",
     Status.RT_INTERNAL_ERROR: "E_INTERNAL",
     Status.RT_FEATURE_NOT_SUPPORT: "E_NOT_SUPPORT",
     Status.RT_WAIT_TIMEOUT: "E_TIMEOUT",
     Status.INVALID_FILE: "E_OPEN_FILE_FAILURE",
-    Status.RT_FFTS_PLUS_TIMEOUT: "E_REMOTE",
+    FAILED: "E_REMOTE",
 }
 
 
 def result_of(status: Status) -> tuple[int, str]:
     """The value and name of the HcclResult that stands for a status. Any other is a failure of the runtime below."""
     name = _RESULT_OF.get(status, "E_RUNTIME")
-    return _RESULTS.index(name), f"HCCL_{name}"
+    return RESULTS.index(name), f"HCCL_{name}"
 
 
 def _header(path: str, *includes: str) -> Header:
@@ -41,7 +45,7 @@ def _header(path: str, *includes: str) -> Header:
         includes=includes,
         libraries=["hccl", "hcomm"],
         status_type="HcclResult",
-        null_status=Status.NN_PARAM_NULLPTR,
+        null_status=NULL_POINTER,
         code_of=result_of,
     )
 
@@ -59,7 +63,7 @@ CAPABILITIES = """
     BUFFER_SIZE DETERMINISTIC COMM_NAME OP_EXPANSION_MODE SUPPORT_INIT_BY_ENV WORLD_RANKID JOBID
     ACLGRAPH_ZEROCOPY_ENABLE EXEC_TIMEOUT ALGO RETRY BUFFER_NAME
 """.split()
-_plain_enum("HcclResult", "HCCL_", _RESULTS)
+_plain_enum("HcclResult", "HCCL_", RESULTS)
 _plain_enum("HcclCommConfigCapability", "HCCL_COMM_CONFIG_", [*CAPABILITIES, "RESERVED"])
 
 ROOT_INFO_BYTES = 4108
@@ -77,6 +81,48 @@ types.macros(
         for each in ("BUFFSIZE", "DETERMINISTIC", "TRAFFIC_CLASS", "SERVICE_LEVEL", "EXECTIMEOUT", "QOS")
     },
 )
+
+
+types.handle(Communicator, "HcclComm")
+types.enum("HcclReduceOp", "HCCL_REDUCE_")(Reduction)
+types.define("#define HCCL_REDUCE_RESERVED ((HcclReduceOp)255)")
+
+
+@types.enum("HcclDataType", "HCCL_DATA_TYPE_", invalid=Status.RT_FEATURE_NOT_SUPPORT)
+class DataType(IntEnum):
+    INT8 = 0
+    INT16 = 1
+    INT32 = 2
+    FP16 = 3
+    FP32 = 4
+    INT64 = 5
+    UINT64 = 6
+    UINT8 = 7
+    UINT16 = 8
+    UINT32 = 9
+    FP64 = 10
+    BFP16 = 11
+    INT128 = 12
+    HIF8 = 14
+    FP8E4M3 = 15
+    FP8E5M2 = 16
+    FP8E8M0 = 17
+    RESERVED = 255
+
+
+@types.enum("HcclSendRecvType", "HCCL_")
+class Direction(IntEnum):
+    SEND = 0
+    RECV = 1
+
+
+@types.struct("HcclSendRecvItem")
+class Transfer(Struct):
+    sendRecvType: Direction
+    buf: Address | None
+    count: U64
+    dataType: DataType
+    remoteRank: U32
 
 
 @types.enum("HcclConfig", "HCCL_")

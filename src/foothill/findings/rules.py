@@ -126,6 +126,12 @@ DEADLOCK = _rule(
     "Something waits for a signal that cannot come.",
     "give each wait a signal that does not depend on it",
 )
+COLLECTIVE_MISMATCH = _rule(
+    "collective-mismatch",
+    Level.ERROR,
+    "The ranks of a communicator make calls that do not match, or wait for a rank that cannot come.",
+    "make the same collectives in the same order on every rank, with the same count, type, root and reduction",
+)
 BAD_ROUTE = _rule(
     "bad-route",
     Level.ERROR,

@@ -12,7 +12,7 @@ from foothill.findings.finding import Finding, Label
 from foothill.operators import tracing
 from foothill.operators.operands import BadData, Operand
 from foothill.operators.plan import Plan
-from foothill.runtime.access import Access, declare, judge_on_device
+from foothill.runtime.access import Access, declare, judge_on_device, uninitialized
 from foothill.runtime.lane import Lane, Task
 from foothill.runtime.thread import Thread
 from foothill.status import Status
@@ -50,7 +50,7 @@ class Run(Task):
                 if operand in plan.moved:
                     traced.append(operand)
                 else:
-                    lane.process.report(_uninitialized(access, address))
+                    lane.process.report(uninitialized(access, address))
         try:
             with lane.scheduler.unlocked(), np.errstate(all="ignore"):
                 unwritten = tracing.trace(plan, traced, written) if traced else {}
@@ -73,15 +73,3 @@ class Run(Task):
     def _fault(self, lane: Lane, rule: rules.Rule, title: str) -> AclError:
         lane.process.report(Finding(rule, title, Label.at(self.site)))
         return AclError(self.fault_status, title, rule=None)
-
-
-def _uninitialized(access: Access, address: int) -> Finding:
-    assert access.allocation is not None
-    return Finding(
-        rules.UNINITIALIZED,
-        f"{access.site.callee} computes on bytes of `{access.operand}` that nothing has written",
-        Label.at(
-            access.site, f"reads {access.offsets}; byte {address - access.allocation.address} is the first unwritten"
-        ),
-        (Label.at(access.allocation.allocated_at, f"{access.allocation.size} bytes allocated here"),),
-    )

@@ -132,6 +132,18 @@ def judge_on_device(access: Access) -> Finding | None:
     return judge(access)
 
 
+def uninitialized(access: Access, address: int) -> Finding:
+    assert access.allocation is not None
+    return Finding(
+        rules.UNINITIALIZED,
+        f"{access.site.callee} computes on bytes of `{access.operand}` that nothing has written",
+        Label.at(
+            access.site, f"reads {access.offsets}; byte {address - access.allocation.address} is the first unwritten"
+        ),
+        (Label.at(access.allocation.allocated_at, f"{access.allocation.size} bytes allocated here"),),
+    )
+
+
 def _in_window(allocation: Allocation, extent: Extent) -> bool:
     """What lies outside the allocation altogether is for `judge`."""
     start, end = max(extent.start, allocation.address), min(extent.end, allocation.address + allocation.capacity)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site, locate
+from foothill.runtime import exchange
+from foothill.runtime.lane import Lane
 from foothill.runtime.order import Order
 
 if TYPE_CHECKING:
@@ -15,20 +17,12 @@ if TYPE_CHECKING:
 
 def break_cycles(process: Process, host_site: Site) -> None:
     """Reports streams whose signals are all queued behind each other's waits, and fails those waits."""
-    blocked = process.machine.part(Order).blocked
-    provided = {lane: {part.provides for task in lane.queued() for part in task.parts()} - {None} for lane in blocked}
-    # For each stream, those that could release it. None of them is running, or the card would not be stalled.
-    needs = {
-        lane: [{other for other in blocked if task.awaits in provided[other]} for task in tasks]
-        for lane, tasks in blocked.items()
-        if not any(task.timeout for task in tasks)
-    }
-    stuck = set(needs)
-    while hopeful := {lane for lane in stuck if not all(others and others <= stuck for others in needs[lane])}:
-        stuck -= hopeful
-    while bystanders := stuck - {other for lane in stuck for others in needs[lane] for other in others}:
-        stuck -= bystanders  # they wait for the cycle, and are not part of it
+    order = process.machine.part(Order)
+    blocked, stuck = order.blocked, _in_cycles(order)
     if not any(lane.process is process for lane in stuck):
+        return
+    if collectives := [task for lane in stuck for task in blocked[lane] if isinstance(task, exchange.Finish)]:
+        exchange.report_cycle(collectives)  # their failure releases the rest
         return
     sites = sorted((task.site for lane in stuck for task in blocked[lane]), key=lambda site: locate(site).line)
     first, *others = (Label.at(site, "waits for a signal that is queued behind a wait") for site in sites)
@@ -40,6 +34,32 @@ def break_cycles(process: Process, host_site: Site) -> None:
     for lane in stuck:
         lane.deadlocked = True
     process.machine.scheduler.wake()
+
+
+def _in_cycles(order: Order) -> set[Lane]:
+    blocked = order.blocked
+    provided = {lane: {part.provides for task in lane.queued() for part in task.parts()} - {None} for lane in blocked}
+    for thread, (lane, released) in order.blocked_hosts.items():
+        if lane in blocked and not released():
+            provided[lane].add(thread)
+    # For each need of each task, the streams that could meet it. None is running, or the card would not be stalled.
+    needs = {
+        lane: [[{other for other in blocked if need in provided[other]} for need in task.needs()] for task in tasks]
+        for lane, tasks in blocked.items()
+        if not any(task.timeout for task in tasks)
+    }
+    stuck = set(needs)
+
+    def holders(lane: Lane) -> list[set[Lane]]:
+        """For each task, the stuck streams that keep it from one of its needs."""
+        return [{other for others in task if others <= stuck for other in others} for task in needs[lane]]
+
+    while hopeful := {lane for lane in stuck if not all(holders(lane))}:
+        stuck -= hopeful
+    held_by = {lane: set().union(*holders(lane)) for lane in stuck}
+    while bystanders := stuck - {other for lane in stuck for other in held_by[lane]}:
+        stuck -= bystanders  # they wait for the cycle, and are not part of it
+    return stuck
 
 
 def note_long_wait(process: Process, host_site: Site) -> None:

@@ -189,7 +189,7 @@ class Event(Resource):
     def synchronize(self, thread: Thread, timeout: float | None = None) -> None:
         if (mark := self._observable()) is None:
             return
-        if not thread.wait_until(lambda: mark.reached_ns is not None, timeout):
+        if not thread.wait_for(mark.stream.lane, lambda: mark.reached_ns is not None, timeout):
             raise AclError(Status.RT_EVENT_SYNC_TIMEOUT, "the event was not reached in time", rule=None)
         if mark.moment:
             thread.follow(mark.moment)

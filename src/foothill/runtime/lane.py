@@ -65,6 +65,10 @@ class Task:
         """False while the task waits for another."""
         return True
 
+    def needs(self) -> Iterable[Hashable]:
+        """All that it still waits for: what other tasks provide, and host threads that have yet to make a call."""
+        return (self.awaits,)
+
     def judge(self, access: Access) -> Finding | None:
         return judge(access)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from foothill.checks.clocks import HostTimeline, Timeline
@@ -18,6 +18,7 @@ from foothill.runtime.memory import Allocation
 if TYPE_CHECKING:
     from foothill.runtime.lane import Lane, Task
     from foothill.runtime.machine import Machine
+    from foothill.runtime.thread import Thread
 
 
 class _Note(NamedTuple):
@@ -34,6 +35,7 @@ class Order:
         self.host = HostTimeline()
         self.pending: OrderedDict[object, int] = OrderedDict()  # the host's time when each queued task came
         self.blocked: dict[Lane, Sequence[Task]] = {}
+        self.blocked_hosts: dict[Thread, tuple[Lane, Callable[[], object]]] = {}  # on what, and until when
 
     def access(self, timeline: Timeline, access: Access, *, signals: bool, graph_launch: Site | None) -> list[Finding]:
         if access.allocation is None:

@@ -134,7 +134,7 @@ class Stream(Resource):
     def drain(self, thread: Thread, timeout: float | None = None) -> None:
         """Waits for the tasks submitted so far."""
         if job := self._last:
-            if not thread.wait_until(lambda: job.finished, timeout):
+            if not thread.wait_for(self.lane, lambda: job.finished, timeout):
                 raise AclError(Status.RT_STREAM_SYNC_TIMEOUT, "the stream did not finish in time", rule=None)
             assert job.finished
             thread.follow(job.finished)

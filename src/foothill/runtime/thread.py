@@ -12,7 +12,7 @@ from foothill.runtime import deadlock, leaks
 from foothill.runtime.capture import Mode
 from foothill.runtime.client import Invoker
 from foothill.runtime.context import Context, DeviceUse
-from foothill.runtime.lane import Abandoned, Task
+from foothill.runtime.lane import Abandoned, Lane, Task
 from foothill.runtime.parts import Extensible
 from foothill.runtime.process import Process
 from foothill.runtime.resource import R
@@ -117,6 +117,15 @@ class Thread(Extensible):
         if process.gone:
             raise Abandoned
         return True
+
+    def wait_for(self, lane: Lane, condition: Callable[[], object], timeout: float | None) -> bool:
+        """A wait that only `lane` can end, and that may so be part of a deadlock."""
+        if timeout is None:
+            lane.order.blocked_hosts[self] = lane, condition
+        try:
+            return self.wait_until(condition, timeout)
+        finally:
+            lane.order.blocked_hosts.pop(self, None)
 
     def exit(self) -> None:
         """Lets submitted work finish before the process does, so that its prints and findings are not lost."""
