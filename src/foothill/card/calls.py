@@ -40,7 +40,9 @@ def _record(thread: Thread, function: Function, error: AclError) -> None:
     text = f"[PID: {thread.process.pid}] {stamp} {_heading(error.status)}: {function.name} failed: {error.message}\n"
     if len(thread.messages) < _MAX_MESSAGES:
         thread.messages.append(text + solution)
-    if error.rule:
+    # PyTorch's allocator finds the limit by trying, then empties its cache, and has an error of its own for the rest.
+    probe = error.status is Status.RT_MEMORY_ALLOCATION and thread.site.in_pytorch
+    if error.rule and not probe:
         outcome = "{} ({})".format(*function.code_of(error.status)) if function.returns_status else "NULL"
         here = Label.at(thread.site, "" if function.result is VOID else f"returns {outcome}")
         title = f"{function.name}: {error.message}"

@@ -58,7 +58,7 @@ class Conversation:
         if request.function == wire.SERVE:
             thread.process.part(ServiceThread).serve(thread)
         if request.function == wire.FAULT:
-            thread.site = self._sites.site("", request.frames)
+            thread.site = self._sites.site("", request.frames, request.script)
             address, writes = array("Q", request.words)
             return thread.process.pinned_guards.on_fault(thread, address, bool(writes))
         function = api.function(request.function)

@@ -87,7 +87,7 @@ class CallSites:
         self._mappings: list[_Mapping] = []
         self._sites: dict[tuple[str, bytes, bytes], Site] = {}
 
-    def site(self, callee: str, return_addresses: bytes, script: bytes = b"") -> Site:
+    def site(self, callee: str, return_addresses: bytes, script: bytes) -> Site:
         key = callee, return_addresses, script
         if key not in self._sites:
             addresses = array("Q", return_addresses)

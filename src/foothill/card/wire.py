@@ -49,7 +49,7 @@ class Request:
     function: int
     words: bytes
     frames: bytes  # return addresses, innermost first
-    script: bytes  # "PATH:LINE", if Python code made the call through ctypes
+    script: bytes  # "PATH:LINE", if Python code led to the call
 
 
 class Connection:

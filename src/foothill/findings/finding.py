@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from foothill.findings.location import Location
+from foothill.findings.pytorch import PYTORCH_HELP
 from foothill.findings.rules import Level, Rule
 from foothill.findings.site import Site, locate
 
@@ -15,10 +16,11 @@ class Label:
 
     location: Location
     text: str = ""
+    in_pytorch: bool = False
 
     @classmethod
     def at(cls, site: Site, text: str = "") -> Self:
-        return cls(locate(site), text)
+        return cls(locate(site), text, site.in_pytorch)
 
 
 @dataclass(frozen=True)
@@ -55,4 +57,5 @@ class Finding:
 
     @property
     def fix(self) -> str:
-        return self.help or self.rule.help
+        in_its_terms = PYTORCH_HELP.get(self.rule) if self.primary.in_pytorch else None
+        return in_its_terms or self.help or self.rule.help

@@ -15,6 +15,8 @@ from foothill.findings.location import Location, in_source
 SDK_MARKER = ".foothill-sdk"  # a file in the root of every SDK tree
 _LIBRARY_HEADERS = re.compile(r"/usr/include/|/include/c\+\+/|/lib/gcc/")
 _SYSTEM_LIBRARIES = re.compile(r"/(libc|libpthread|libstdc\+\+|libffi|ld-linux)[-.][^/]*$")
+_PYTORCH = re.compile(r"/torch(_npu)?/lib/")
+_BELOW_SCRIPTS = re.compile(rf"{_PYTORCH.pattern}|/(libffi|_ctypes|_cffi_backend|(lib)?python3?)\b[^/]*$")
 
 
 class Frame(NamedTuple):
@@ -29,6 +31,11 @@ class Site:
     generated: int = 0  # how many of the user's innermost lines hold code that our compiler put there
     script: tuple[str, int] | None = None  # the path and line of the Python code beyond the frames
 
+    @property
+    def in_pytorch(self) -> bool:
+        """PyTorch made the call, so advice must be in its terms."""
+        return any(_PYTORCH.search(frame.module) for frame in self.frames)
+
 
 @functools.lru_cache(maxsize=4096)
 def locate(site: Site) -> Location:
@@ -38,10 +45,12 @@ def locate(site: Site) -> Location:
 
 def _user_locations(site: Site) -> Iterator[Location]:
     for frame in site.frames:
+        if site.script and _BELOW_SCRIPTS.search(frame.module):
+            break
         if _in_sdk(frame.module) or _SYSTEM_LIBRARIES.search(frame.module):
             continue
         for function, path, line in debug_info.lines_at(*frame):
-            if line == 0 and not function.startswith("foothill::"):
+            if line == 0 and not site.script and not function.startswith("foothill::"):
                 yield Location(frame.module, function=function)
             if line and not _in_sdk(path) and not _LIBRARY_HEADERS.search(path):
                 yield in_source(path, line, site.callee, function)

@@ -1,6 +1,7 @@
 """What lies between an operator's two phases."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from foothill.checks.extent import Extent
@@ -59,6 +60,8 @@ class Executor(Resource):
         self.move(name, view.address + first - view.first)
 
     def launch(self, thread: Thread, stream: Stream | None, workspace: int, workspace_bytes: int) -> None:
+        if self.created_at.script and not thread.site.script:  # a framework's queue launches it
+            thread.site = replace(thread.site, script=self.created_at.script)
         self._check_workspace(thread, workspace, workspace_bytes)
         if not self.repeatable:
             self.destroy(thread.site)  # also when the launch fails

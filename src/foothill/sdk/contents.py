@@ -96,4 +96,5 @@ def _environment_script(to_root: str) -> str:
     for name, part in tree.SEARCH_PATHS.items():
         entry = f"$_foothill{part and '/'}{part}"
         rows.append(f'case "${{{name}:-}}:" in "{entry}":*) ;; *) export {name}="{entry}${{{name}:+:${name}}}" ;; esac')
+    rows += [f'export {name}="${{{name}-{value}}}"' for name, value in tree.DEFAULTS.items()]
     return "\n".join([*rows, "unset _foothill", ""])

@@ -25,6 +25,8 @@ VARIABLES = {
     "ASCENDC_CMAKE_DIR": "tikcpp/ascendc_kernel_cmake",
 }
 SEARCH_PATHS = {"PATH": "bin", "LD_LIBRARY_PATH": "lib64", "CMAKE_PREFIX_PATH": ""}
+# Unless the user says otherwise. Without its queue, torch-npu makes each call on the thread that has the Python line.
+DEFAULTS = {"TASK_QUEUE_ENABLE": "0"}
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Sdk:
 
     def environment(self, base: Mapping[str, str]) -> dict[str, str]:
         """What set_env.sh makes of `base`."""
-        changed = dict(base) | {name: str(self.root / part) for name, part in VARIABLES.items()}
+        changed = DEFAULTS | dict(base) | {name: str(self.root / part) for name, part in VARIABLES.items()}
         for name, part in SEARCH_PATHS.items():
             changed[name] = os.pathsep.join(filter(None, [str(self.root / part), base.get(name)]))
         return changed

@@ -61,15 +61,6 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* into) {
   return request.frame_count < wire::kMaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-// Replaces the frames from a bridge outwards by the Python line. Returns the length of that text.
-size_t add_script(wire::Request& request) {
-  uint64_t *frames = request.data + request.word_count, *end = frames + request.frame_count;
-  uint64_t* bridge = std::find_if(frames, end, script::is_bridge);
-  if (bridge == end || request.function <= wire::kFault) return 0;
-  request.frame_count = bridge - frames;
-  return script::describe_caller(reinterpret_cast<char*>(bridge), wire::kMaxScriptBytes);
-}
-
 const char* keep(Channel& channel, Result result, std::string text) {
   if (result == Result::kThreadText) return (channel.text = std::move(text)).c_str();
   static std::mutex mutex;
@@ -124,7 +115,8 @@ uint64_t call(uint32_t function, Result result, std::initializer_list<uint64_t> 
   wire::Request request{function, static_cast<uint16_t>(words.size()), 0, {}};
   std::copy(words.begin(), words.end(), request.data);
   _Unwind_Backtrace(add_frame, &request);
-  size_t script_size = add_script(request);
+  char* script = reinterpret_cast<char*>(request.data + request.word_count + request.frame_count);
+  size_t script_size = script::describe_caller(function == wire::kFault, script, wire::kMaxScriptBytes);
 
   // A signal handler that interrupts a call makes its own calls as a thread of its own.
   std::unique_ptr<Channel> spare(thread_channel().busy ? new Channel : nullptr);

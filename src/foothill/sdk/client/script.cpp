@@ -1,75 +1,150 @@
+// Frameworks call us while they hold locks that the holder of the interpreter's lock may want, so we never take it.
+// We need not: a thread's own frames stand still while it is in here, and they keep their code alive. They are read
+// in place, with only those functions of Python that neither allocate nor count references.
 #include "script.h"
 
 #include <dlfcn.h>
-#include <link.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
-#include <algorithm>
+#include <atomic>
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
-#include <vector>
+#include <cwchar>
+#include <iterator>
 
 namespace foothill::script {
 namespace {
 
-struct Range {
-  uint64_t start, end;
+constexpr int kNone = -1;
+constexpr int kMaxDepth = 1000;
+constexpr int kType = 8;  // in every object
+
+// Offsets in CPython's structs, which stay the same within a minor version.
+struct Layout {
+  int minor;
+  int thread_frame, cframe_frame;  // 3.11 and 3.12 reach the frame through a second struct
+  int frame_previous, frame_code, frame_instruction;
+  int code_filename, code_instructions;
 };
 
-int add_bridge(dl_phdr_info* module, size_t, void* ranges) {
-  for (const char* name : {"/libffi", "/_ctypes.", "/_cffi_backend."}) {
-    if (std::strstr(module->dlpi_name, name) == nullptr) continue;
-    for (const auto* segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; ++segment) {
-      uint64_t start = module->dlpi_addr + segment->p_vaddr;
-      if (segment->p_flags & PF_X)
-        static_cast<std::vector<Range>*>(ranges)->push_back({start, start + segment->p_memsz});
-    }
-  }
-  return 0;
+constexpr Layout kLayouts[] = {
+    {9, 24, kNone, 24, 32, kNone, 104, kNone}, {10, 24, kNone, 24, 32, kNone, 104, kNone},
+    {11, 56, 8, 48, 32, 56, 112, 184},         {12, 56, 0, 8, 0, 56, 112, 192},
+    {13, 72, kNone, 8, 0, 56, 112, 200},       {14, 72, kNone, 8, 0, 56, 112, 208},
+    {15, 72, kNone, 8, 0, 56, 112, 208},
+};
+
+template <class T>
+T* symbol(const char* name) {
+  return reinterpret_cast<T*>(dlsym(RTLD_DEFAULT, name));
 }
 
-// A function of Python's stable ABI, so that one client serves every version, and programs without Python too.
-template <class Result, class... Parameters>
+// Null without Python, and for a version or a kind of build whose layout is another.
+const Layout* find_layout() {
+  auto* version = symbol<const char*()>("Py_GetVersion");
+  bool unusual = symbol<void>("_Py_DecRefShared") || symbol<void>("_Py_NegativeRefcount");  // free-threaded, debug
+  int minor;
+  if (version == nullptr || unusual || std::sscanf(version(), "3.%d", &minor) != 1) return nullptr;
+  for (const Layout& layout : kLayouts) {
+    if (layout.minor == minor) return &layout;
+  }
+  return nullptr;
+}
+
 struct Python {
-  explicit Python(const char* name) : call(reinterpret_cast<Result (*)(Parameters...)>(dlsym(RTLD_DEFAULT, name))) {}
-  Result (*const call)(Parameters...);
+  const Layout* layout = find_layout();
+  const void* code_type = symbol<void>("PyCode_Type");
+  int (*is_running)() = symbol<int()>("Py_IsInitialized");
+  char* (*this_thread)() = symbol<char*()>("PyGILState_GetThisThreadState");
+  long (*copy_text)(char*, wchar_t*, long) = symbol<long(char*, wchar_t*, long)>("PyUnicode_AsWideChar");
+  int (*line_of_frame)(char*) = symbol<int(char*)>("PyFrame_GetLineNumber");
+  int (*line_of_instruction)(char*, int) = symbol<int(char*, int)>("PyCode_Addr2Line");
 };
+
+char* follow(char* object, int offset) {
+  uintptr_t pointer;
+  std::memcpy(&pointer, object + offset, sizeof pointer);
+  return reinterpret_cast<char*>(pointer & ~uintptr_t{1});  // from 3.14 on, the lowest bit is a tag
+}
+
+// The user's own code is best. Failing that, a package is better than what it is built on.
+enum class Author { kPlatform, kPackage, kUser };
+
+Author author_of(const wchar_t* path) {
+  auto has = [=](const wchar_t* part) { return std::wcsstr(path, part) != nullptr; };
+  if (path[0] == L'<') return has(L"<frozen ") || has(L"<shim>") ? Author::kPlatform : Author::kPackage;
+  if (has(L"-packages/"))
+    return has(L"-packages/torch/") || has(L"-packages/torch_npu/") ? Author::kPlatform : Author::kPackage;
+  bool launcher = has(L"/bin/") && !has(L".py");
+  return launcher || has(L"/lib/python3") || has(L"/lib64/python3") ? Author::kPlatform : Author::kUser;
+}
+
+// As UTF-8, with the bytes that Python could not decode restored. `text` has room for four bytes a character.
+size_t encode(const wchar_t* path, char* text) {
+  char* end = text;
+  for (uint32_t code; (code = *path++) != 0;) {
+    int more = code >> 8 == 0xdc ? 0 : (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    *end++ = (more ? 0xff80 >> more : 0) | code >> 6 * more;
+    while (more--) *end++ = 0x80 | (code >> 6 * more & 0x3f);
+  }
+  return end - text;
+}
+
+// For the frames of another thread, which may change under us. Null if the object is no longer there.
+char* follow_warily(char* object, int offset) {
+  char* pointer = nullptr;
+  iovec copy{&pointer, sizeof pointer}, original{object + offset, sizeof pointer};
+  process_vm_readv(getpid(), &copy, 1, &original, 1, 0);
+  return follow(reinterpret_cast<char*>(&pointer), 0);
+}
+
+size_t describe(const Python& python, char* thread, char* (*follow)(char*, int), char* text, size_t capacity) {
+  if (thread == nullptr) return 0;
+  const Layout& layout = *python.layout;
+  char* frame = follow(thread, layout.thread_frame);
+  if (layout.cframe_frame != kNone) frame = follow(frame, layout.cframe_frame);
+
+  size_t length = 0;
+  Author best = Author::kPlatform;
+  for (int depth = 0; frame && best != Author::kUser && depth < kMaxDepth;
+       ++depth, frame = follow(frame, layout.frame_previous)) {
+    char* code = follow(frame, layout.frame_code);
+    if (code == nullptr || follow(code, kType) != python.code_type) continue;
+    wchar_t path[512];
+    path[python.copy_text(follow(code, layout.code_filename), path, std::size(path) - 1)] = 0;
+    if (Author author = author_of(path); author > best) {
+      int line = layout.frame_instruction == kNone
+                     ? python.line_of_frame(frame)
+                     : python.line_of_instruction(
+                           code, follow(frame, layout.frame_instruction) - code - layout.code_instructions);
+      char bytes[sizeof path];
+      length = std::snprintf(text, capacity, "%.*s:%d", static_cast<int>(encode(path, bytes)), bytes, line);
+      best = author;
+    }
+  }
+  return length < capacity ? length : 0;
+}
+
+bool runs_backward_passes() {
+  char name[16] = "";
+  prctl(PR_GET_NAME, name);
+  return std::strncmp(name, "pt_autograd", std::strlen("pt_autograd")) == 0;
+}
 
 }  // namespace
 
-bool is_bridge(uint64_t address) {
-  static const auto* ranges = [] {
-    auto* found = new std::vector<Range>;
-    dl_iterate_phdr(add_bridge, found);
-    return found;
-  }();
-  return std::any_of(ranges->begin(), ranges->end(),
-                     [=](Range each) { return each.start <= address && address < each.end; });
-}
-
-size_t describe_caller(char* text, size_t capacity) {
-  static const Python<void*> thread_state("PyGILState_GetThisThreadState"), current_frame("PyEval_GetFrame");
-  static const Python<int> lock("PyGILState_Ensure");
-  static const Python<void, int> unlock("PyGILState_Release");
-  static const Python<int, void*> line_of("PyFrame_GetLineNumber");
-  static const Python<void*, void*> code_of("PyFrame_GetCode"), encode("PyUnicode_EncodeFSDefault");
-  static const Python<void*, void*, const char*> attribute("PyObject_GetAttrString");
-  static const Python<const char*, void*> bytes_of("PyBytes_AsString");
-  static const Python<void, void*> release("Py_DecRef");
-  static const Python<void> clear_error("PyErr_Clear");
-  if (code_of.call == nullptr || thread_state.call() == nullptr) return 0;
-
-  size_t length = 0;
-  int state = lock.call();
-  if (void* frame = current_frame.call()) {
-    void* code = code_of.call(frame);
-    void* name = attribute.call(code, "co_filename");
-    void* path = name ? encode.call(name) : nullptr;
-    if (path) length = std::snprintf(text, capacity, "%s:%d", bytes_of.call(path), line_of.call(frame));
-    if (!path) clear_error.call();
-    for (void* object : {path, name, code}) release.call(object);
-  }
-  unlock.call(state);
-  return length < capacity ? length : 0;
+size_t describe_caller(bool faulted, char* text, size_t capacity) {
+  static const Python python;
+  static std::atomic<char*> principal;  // the latest thread to call from the user's code
+  if (python.layout == nullptr || !python.is_running()) return 0;
+  size_t length = describe(python, python.this_thread(), follow, text, capacity);
+  if (length == 0 && (faulted || runs_backward_passes()))
+    return describe(python, principal, follow_warily, text, capacity);
+  if (length != 0 && !runs_backward_passes()) principal = python.this_thread();
+  return length;
 }
 
 }  // namespace foothill::script
