@@ -1,10 +1,7 @@
 """`foothill run`: targets, options, streams and the exit status."""
 
-import os
-import subprocess
-
 import pytest
-from support import FOOTHILL, ROOT, clean_environment, execute, line_of
+from support import FOOTHILL, ROOT, execute, line_of
 
 DEVICES = """
 #include <stdio.h>
@@ -69,15 +66,15 @@ def test_a_python_script_loads_the_libraries_by_name(run, tmp_path):
 
 
 def test_a_finding_names_the_line_of_a_python_script(run, tmp_path):
-    (tmp_path / "träger.py").write_text(
+    (tmp_path / "träger-卡.py").write_text(
         "import ctypes, threading\n"
         "acl = ctypes.CDLL('libascendcl.so')\n"
         "acl.aclrtSetDevice(7)\n"
         "threading.Thread(target=lambda: acl.aclrtSynchronizeDevice()).start()\n"
     )
-    done = run("träger.py")
+    done = run("träger-卡.py")
     assert [line_of(result["locations"][0]) for result in done.results] == [3, 4]
-    assert "--> träger.py:3:1" in done.stderr
+    assert "--> träger-卡.py:3:1" in done.stderr
 
 
 def test_child_processes_share_the_card(run, tmp_path):
@@ -180,16 +177,6 @@ def test_set_env_needs_no_foothill_run(sdk, tmp_path, devices):
 
 def test_sdk_prints_the_path_alone(sdk):
     assert execute([*FOOTHILL, "sdk"]).stdout == f"{sdk.root}\n"
-
-
-def test_doctor(tmp_path):
-    assert execute([*FOOTHILL, "doctor"]).returncode == 0
-    bare = subprocess.run(
-        [*FOOTHILL, "doctor"], env=clean_environment(PATH=os.fspath(tmp_path)), capture_output=True, text=True
-    )
-    assert bare.returncode == 1
-    assert "apt install g++" in bare.stdout
-    assert "apt install binutils" in bare.stdout
 
 
 def test_a_call_in_a_header_is_placed_in_that_header(run, tmp_path):

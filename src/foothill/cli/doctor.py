@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from foothill import cache
+from foothill.cli import user_python
 from foothill.errors import UsageError
 from foothill.toolchain import gnu
 
@@ -30,6 +31,7 @@ def main(arguments: argparse.Namespace) -> int:
         "cache": _cache,
         "address space": _address_space,
         "cmake": _cmake,
+        "pytorch": user_python.check_pytorch,
     }
     failures = 0
     for name, check in checks.items():

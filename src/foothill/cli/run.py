@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ from pathlib import Path
 from foothill import chips
 from foothill.card import process as card_process
 from foothill.card.settings import SOCKET_VARIABLE, Settings
-from foothill.cli import debugger, supervisor
+from foothill.cli import debugger, supervisor, user_python
 from foothill.errors import UsageError
 from foothill.findings import suppressions
 from foothill.findings.finding import Finding
@@ -23,7 +22,6 @@ from foothill.toolchain import programs
 from foothill.toolchain.gnu import CompileError
 
 COMPILE_STATUS = 1
-_TOOL_RECEIPTS = ("pipx_metadata.json", "uv-receipt.toml")  # mark an environment that holds just one tool
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -73,12 +71,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _command(target: str) -> list[str]:
-    if not target.endswith(".py"):
-        return [target]
-    # The user's packages are in the active environment, or else in the one that holds Foothill.
-    active = os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")
-    isolated = any(Path(sys.prefix, name).exists() for name in _TOOL_RECEIPTS)
-    return [(shutil.which("python3") if active or isolated else None) or sys.executable, "--", target]
+    return [user_python.find(), "--", target] if target.endswith(".py") else [target]
 
 
 def _reserve(name: str) -> Path:
