@@ -20,7 +20,7 @@ _PART_BYTES = 64
 # The packages of a full installation. Foothill has no driver or firmware whose version it could give.
 _PACKAGES = """
     cann runtime compiler hccl toolkit opp opp-kernel asc-devkit bisheng-compiler opbase ops-math ops-nn ops-cv
-    ops-transformer
+    ops-transformer ops-legacy
 """.split()
 
 acl_rt.macros("ACL_", _INTERFACE, "{}")
