@@ -27,7 +27,7 @@ def test_embedding(x):
 
 @covers("Take")
 def test_take(x):
-    for a, index in (x(3, 4), x.indices(12, 2, 3)), (x(), torch.tensor(0)):
+    for a, index in (x(3, 4), x.indices(24, 2, 3) - 12), (x(), torch.tensor(0)):
         yield a, index, moved(torch.take, a, index)
 
 
@@ -36,12 +36,14 @@ def test_gather(x):
     for a, dim, index in (x(3, 4), 0, x.indices(3, 5, 2)), (x(3, 4), -1, x.indices(4, 2, 6)), (x(), 0, x.indices(1)):
         yield a, dim, index, moved(torch.gather, a, dim, index)
     yield (a := x(3)), 0, torch.tensor([-1], dtype=torch.int32), Out(a[2:])
-    yield x(3, 2), 0, x.indices(3, 0), Out(x(0))
+    yield x(3, 2), 0, zeros(2, 0, dtype=torch.uint8), Out(x(2, 0))
 
 
 test_refusals = refusals(
     ("IndexSelect", (zeros(3), 0, zeros(2), zeros(2)), "`index` is ACL_FLOAT"),
     ("GatherV2", (zeros(3), 1, torch.tensor([0]), zeros(1)), "`dim` is 1"),
     ("Gather", (zeros(3, 1), 0, torch.tensor([[0, 0]]), zeros(1, 2)), "does not fit into `self`"),
+    ("Gather", (zeros(3), 0, zeros(1), zeros(1)), "`index` is ACL_FLOAT"),
+    ("Gather", (zeros(3), 0, zeros(2, 0), zeros(2, 0)), "`index` has 2 axes"),
     ("Embedding", (zeros(3), torch.tensor([0]), zeros(1)), "`weight` has 1 axes"),
 )

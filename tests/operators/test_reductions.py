@@ -232,11 +232,11 @@ def distinct(x, *shape):
     return torch.from_numpy(x.rng.permutation(math.prod(shape))).reshape(shape).to(x.dtype)
 
 
-@covers("Topk")
-def test_top(x):
+@covers({"Topk": (), "TopkV2": (1,)})
+def test_top(x, policy):
     for shape, dim, largest in ALONG_ONE:
         a, k = with_nan(distinct(x, *shape)), 2 if shape else 1
-        yield a, k, dim, largest, True, *map(Out, a.topk(k, dim, largest))
+        yield a, k, dim, largest, True, *policy, *map(Out, a.topk(k, dim, largest))
 
 
 @covers("Kthvalue")

@@ -57,6 +57,7 @@ def test_index_put(x):
         for values, accumulate in (x(*a[key].shape), True), (x(*a[key].shape), False), (x(1), True):
             expected = torch.ops.aten.index_put(wide(a), indices, wide(values), accumulate)
             yield Ref(a, expected), items, values, accumulate, False
+    yield Ref(a, a), [x.indices(3, 0)], x(3), False, False  # what a mask without a true element becomes
 
 
 @covers("GatherNd")

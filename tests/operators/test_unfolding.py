@@ -1,6 +1,6 @@
 import torch
 from moving import exact, moved, refusals, zeros
-from oracle import Out, covers, refusal
+from oracle import Out, covers
 from torch.nn.functional import fold, unfold
 
 # The kernel's size, dilation, padding and stride.
@@ -24,15 +24,9 @@ def test_im2col_backward(x):
 
 @covers("UnfoldGrad")
 def test_unfold_gradient(x):
-    for how in (2, 3, 1), (1, 2, 3), (1, 4, 2):
+    for how in (2, 3, 1), (1, 2, 3), (1, 4, 2), (0, 1, 1):
         gradient = x(*zeros(2, 7, 5).unfold(*how).shape)
         yield gradient, (2, 7, 5), *how, Out(torch.ops.aten.unfold_backward(exact(gradient), (2, 7, 5), *how), x.dtype)
-
-
-def test_only_the_last_two_axes_unfold(acl):
-    assert "`dim` is 0" in refusal(
-        acl, "UnfoldGrad", zeros(1, 1, 1, 2), (2, 1, 1), 0, 2, 1, zeros(2, 1, 1), status=561002
-    )
 
 
 test_refusals = refusals(
@@ -40,4 +34,5 @@ test_refusals = refusals(
     ("Im2col", (zeros(1, 2, 2), (1, 1), (1, 1), (0, 0), (1, 0), zeros(1, 4)), "`stride` is [1, 0]"),
     ("Im2colBackward", (zeros(3, 1), (2, 2), (2, 2), (1, 1), (0, 0), (1, 1), zeros(1, 2, 2)), "has 3 rows"),
     ("UnfoldGrad", (zeros(1, 3), (2,), 0, 3, 1, zeros(2)), "`size` is 3"),
+    ("UnfoldGrad", (zeros(1, 2), (2,), -1, 2, 1, zeros(2)), "`dim` is -1"),
 )

@@ -58,7 +58,7 @@ def test_distances_backward(x):
         distances = torch.cdist(leaf := wide(a).clone().requires_grad_(), wide(b), p)
         (expected,) = torch.autograd.grad(distances, leaf, wide(grad))
         tolerance = None if x.dtype == torch.float32 else 0.1  # the distances arrive rounded
-        yield grad, a, b, distances.to(x.dtype), p, Out(expected, x.dtype, tolerance)
+        yield grad, a, b, distances.to(x.dtype), -1 if p == torch.inf else p, Out(expected, x.dtype, tolerance)
 
 
 @covers({"Pdist": None, "PdistForward": None})

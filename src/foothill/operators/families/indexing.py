@@ -50,12 +50,15 @@ def _take(source: Input, axis: int, index: Input, out: Output) -> None:
 def take(self: Input, index: Input, out: Output) -> Compute:
     require(self.size or not index.size, f"{self} is empty, but {index} is not")
     out.expect(index.shape, self.dtype)
-    return lambda: out.set(self.array.ravel()[index.indices(self.size)])
+    return lambda: out.set(self.array.ravel()[index.indices(self.size, negative=True)])
 
 
-@operator("Gather", "gather", EVERYTHING - COMPLEXES, other_dtypes=_INDEX, moves=["self"])
+@operator("Gather", "gather", EVERYTHING - COMPLEXES, other_dtypes={"index": EVERYTHING}, moves=["self"])
 def gather_elements(self: Input, dim: int, index: Input, out: Output) -> Compute:
     axis = self.axis(dim)
+    if index.size:  # an empty one may be of any type, but not of any rank
+        index.require_dtype(*sorted(INDICES))
+    index.require_rank(*([self.rank] if self.rank > 1 else [0, 1]))
     require_within(index, self, axis)
     out.expect(index.shape, self.dtype)
 

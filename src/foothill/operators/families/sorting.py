@@ -63,6 +63,22 @@ def top(self: Input, k: int, dim: int, largest: bool, sorted: bool, values_out: 
     return compute
 
 
+@operator("TopkV2", "topk", REALS, scratch=True)
+def top_v2(
+    self: Input,
+    k: int,
+    dim: int,
+    largest: bool,
+    sorted: bool,
+    sort_policy: int,
+    values_out: Output,
+    indices_out: Output,
+) -> Compute:
+    """`sortPolicy` 1 asks that equal values keep their order, as they always do here."""
+    require(sort_policy in (0, 1), f"`sortPolicy` is {sort_policy}, but must be 0 or 1")
+    return top(self, k, dim, largest, sorted, values_out, indices_out)
+
+
 def _pick_one(self: Input, dim: int, keep: bool, values_out: Output, indices_out: Output) -> int:
     values_out.require_dtype(self.dtype)
     indices_out.require_dtype(DataType.INT64)

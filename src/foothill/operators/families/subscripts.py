@@ -134,7 +134,7 @@ def index_put(self_ref: InOut, indices: list[Input], values: Input, accumulate: 
     """Indices are checked whatever `unsafe` says."""
     subscript = _Subscript(self_ref, indices)
     values.require_dtype(self_ref.dtype)
-    if not self_ref.size or not values.size:
+    if not (self_ref.size and values.size and any(each.size for each in indices)):  # so they select nothing
         return lambda: None
     if (shape := subscript.shape) is not None:
         require_broadcasts_to(values, shape)

@@ -4,13 +4,11 @@ import math
 
 import numpy as np
 
-from foothill.errors import AclError
 from foothill.operators.datatype import FLOATS
 from foothill.operators.descriptors import Array
 from foothill.operators.families.positions import along, with_axis
 from foothill.operators.operands import Input, Output, Shape, require
 from foothill.operators.operator import Compute, Ints, operator
-from foothill.status import Status
 
 
 class _Patches:
@@ -74,11 +72,10 @@ def col2im(
 
 @operator("UnfoldGrad", "unfold_grad", FLOATS)
 def unfold_gradient(grad_out: Input, input_sizes: Ints, dim: int, size: int, step: int, grad_in: Output) -> Compute:
+    """The vendor's page allows only the last two axes, but its code gives the others to the AI CPU."""
     require(input_sizes, "`inputSizes` is empty")
     grad_in.expect(input_sizes, grad_out.dtype)
-    if not max(0, grad_in.rank - 2) <= dim < grad_in.rank:
-        message = f"`dim` is {dim}, but must be one of the last two axes of {grad_in}, counted from the front"
-        raise AclError(Status.NN_INNER_TILING_ERROR, message)
+    require(0 <= dim < grad_in.rank, f"`dim` is {dim}, but must be from 0 to {grad_in.rank - 1}")
     length = input_sizes[dim]
     require(0 < size <= length, f"`size` is {size}, but must be from 1 to {length}")
     require(step > 0, f"`step` is {step}, but must be positive")

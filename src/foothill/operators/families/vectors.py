@@ -128,6 +128,7 @@ def distances(x1: Input, x2: Input, p: Float32, compute_mode: int, out: Output) 
 
 @operator("CdistBackward", "cdist_backward", FLOATS, scratch=True)
 def distances_backward(grad: Input, x1: Input, x2: Input, cdist: Input, p: Float32, out: Output) -> Compute:
+    p = math.inf if p == -1 else p  # the vendor's spelling, which torch-npu uses
     shape = _pairs_shape(x1, x2, p)
     for each in grad, cdist:
         each.require_dtype(x1.dtype)
