@@ -32,7 +32,7 @@ def _product_shape(left: Input, right: Input) -> Shape:
     return (*common_batch(left, right), *left.shape[-2:-1], *right.shape[1:][-1:])
 
 
-def _product(left: Input, right: Input, cube_math_type: int) -> Callable[[], Array]:
+def cube_product(left: Input, right: Input, cube_math_type: int) -> Callable[[], Array]:
     """As the cube computes it: it may round the factors, and it accumulates in float32."""
     dtype, chip = promoted(left, right), left.chip
     dot = left.rank == right.rank == 1  # which is not the cube's work
@@ -59,7 +59,7 @@ def _declare_product(name: str, header: str, ranks: Shape, *, tiled: bool = Fals
         shape = _product_shape(self, mat2)
         if shape or out.size != 1:
             out.expect(shape)
-        product = _product(self, mat2, cube_math_type)
+        product = cube_product(self, mat2, cube_math_type)
         return lambda: out.set(product())
 
 
@@ -76,7 +76,7 @@ def matrix_by_vector(self: Input, vec: Input, out: Output, cube_math_type: Int8)
     vec.require_rank(1)
     vec.require_dtype(self.dtype)
     out.expect(_product_shape(self, vec), self.dtype)
-    product = _product(self, vec, cube_math_type)
+    product = cube_product(self, vec, cube_math_type)
     return lambda: out.set(product())
 
 
@@ -95,7 +95,7 @@ def _declare_sum(name: str, rank: int, *, over_batch: bool = False) -> None:
     ) -> Compute:
         left.require_rank(rank)
         right.require_rank(rank)
-        shape, each = _product_shape(left, right), _product(left, right, mode)
+        shape, each = _product_shape(left, right), cube_product(left, right, mode)
         product = (lambda: each().sum(0)) if over_batch else each
         return _added(self, beta.to(DataType.FLOAT), product, alpha.to(DataType.FLOAT), shape[over_batch:], out)
 
@@ -125,7 +125,7 @@ def add_matrix_by_vector(
     mat.require_rank(2)
     vec.require_rank(1)
     dtype, shape = promoted(self, mat, vec, out), _product_shape(mat, vec)
-    return _added(self, beta.to(dtype), _product(mat, vec, cube_math_type), alpha.to(dtype), shape, out)
+    return _added(self, beta.to(dtype), cube_product(mat, vec, cube_math_type), alpha.to(dtype), shape, out)
 
 
 @operator("Gemm", "gemm", FLOATS, other_dtypes=_OUT, scratch=True)
@@ -145,4 +145,4 @@ def general_product(
         if transposed:
             factor.view = factor.view.changed(shape=factor.shape[::-1], strides=factor.view.strides[::-1])
     shape = _product_shape(_a, _b)
-    return _added(_c, np.array(beta, "f4"), _product(_a, _b, cube_math_type), np.array(alpha, "f4"), shape, out)
+    return _added(_c, np.array(beta, "f4"), cube_product(_a, _b, cube_math_type), np.array(alpha, "f4"), shape, out)
