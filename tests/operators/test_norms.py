@@ -62,6 +62,33 @@ def test_add_layer_norm_grad(x):
         yield g, a, b, rstd, mean, gamma, dsum, Out(expected, x.dtype), Out(dgamma), Out(dbeta)
 
 
+@covers({"DeepNorm": False, "DeepNormGrad": True})
+def test_deep_norm(x, backward):
+    g, a, b, gamma, beta = x(3, 5), x(3, 5), x(3, 5), x(5), x(5)
+    y, mean, rstd = torch.native_layer_norm(0.3 * wide(a) + wide(b), [5], *widen(gamma, beta), EPS)
+    da, db, dgamma, dbeta = gradients(lambda a, b, *w: F.layer_norm(0.3 * a + b, [5], *w, EPS), g, a, b, gamma, beta)
+    if backward:
+        yield g, a, b, gamma, mean, rstd, 0.3, Out(da, x.dtype), Out(db, x.dtype), Out(dbeta), Out(dgamma)
+    else:
+        yield a, b, beta, gamma, 0.3, EPS, Out(mean), Out(rstd), Out(y, x.dtype)
+
+
+@covers({"GroupNormSwish": False, "GroupNormSwishGrad": True})
+def test_group_norm_swish(x, backward):
+    def swish(a, gamma, beta):
+        return F.silu(0.5 * F.group_norm(a, 2, gamma, beta, EPS)) / 0.5
+
+    g, a, gamma, beta = x(2, 4, 3), x(2, 4, 3), x(4), x(4)
+    y, mean, rstd = torch.native_group_norm(*widen(a, gamma, beta), 2, 4, 3, 2, EPS)
+    da, dgamma, dbeta = (Out(each, x.dtype) for each in gradients(swish, g, a, gamma, beta))
+    if backward:
+        yield g, mean, rstd, a, gamma, beta, 2, "NCHW", 0.5, True, True, da, dgamma, dbeta
+        yield g, mean, rstd, a, gamma, beta, 2, None, 0.5, False, True, da, Ref(gamma, gamma), dbeta
+    else:
+        for activates, expected in (True, swish(*widen(a, gamma, beta))), (False, y):
+            yield a, gamma, beta, 2, "NCHW", EPS, activates, 0.5, Out(expected, x.dtype), Out(mean), Out(rstd)
+
+
 def rms_norm(a, gamma):
     rstd = (wide(a).square().mean(tuple(range(-gamma.ndim, 0)), keepdim=True) + EPS).rsqrt()
     return F.rms_norm(wide(a), gamma.shape, wide(gamma), EPS), rstd
@@ -83,6 +110,22 @@ def test_add_rms_norm(x):
     yield a, b, gamma, EPS, Out(y, x.dtype), Out(rstd), Out(a + b)
     if x.dtype != torch.float32:
         yield a, b, gamma[None], EPS, Out(y, x.dtype), None, None
+
+
+@covers({"AddRmsNormQuant": False, "AddRmsNormQuantV2": True})
+def test_add_rms_norm_quant(x, later):
+    a, b, gamma, beta = x(3, 5), x(3, 5), x(5), x(5)
+    scale, zero = x(5, low=0.02, high=0.1, dtype=torch.float32), x(5, dtype=torch.int32)
+    y, untouched = rms_norm(wide(a) + wide(b), gamma)[0], torch.ones(3, 5, dtype=torch.int8)
+    shifted, inputs, outputs = (y + wide(beta), [beta], [Out(y, x.dtype)]) if later else (y, [], [])
+
+    def out(values):
+        return Out(values.round().clamp(-128, 127), torch.int8)
+
+    results = out(shifted / scale + zero), Ref(untouched, untouched), Out(a + b), *outputs
+    yield a, b, gamma, scale, None, zero, None, *inputs, -1, EPS, True, *results
+    results = out(shifted / scale), out(shifted * scale + zero), Out(a + b), *outputs
+    yield a, b, gamma, 1 / scale, scale, None, zero, *inputs, -1, EPS, False, *results
 
 
 @covers("InplaceAddRmsNorm")

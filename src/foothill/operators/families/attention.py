@@ -1,9 +1,8 @@
 """What the attention operators share. They compute one sequence at a time, on arrays of [heads, tokens, width]."""
 
-import inspect
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import Any, TypeVar
 
@@ -12,37 +11,12 @@ import numpy as np
 from foothill.errors import unsupported
 from foothill.operators.descriptors import Array
 from foothill.operators.operands import Input, Operand, Shape, require
-from foothill.operators.operator import Compute, DataTypes, Ints, operator
+from foothill.operators.operator import Ints
 
 _SCORES_PER_STEP = 1 << 24
 _COMPRESSED = 2048  # the side of the triangle that stands for a causal mask of any size
 
 Given = TypeVar("Given", bound=Operand)
-
-
-def declare_version(
-    name: str,
-    header: str,
-    plan: Callable[..., Compute],
-    parameters: str,
-    dtypes: DataTypes,
-    other_dtypes: Mapping[str, DataTypes],
-    moves: Collection[str] = (),
-) -> None:
-    """Declares a version of an operator that has these of `plan`'s parameters. The others keep their defaults."""
-    names, declared = parameters.split(), inspect.signature(plan).parameters
-
-    def version(*arguments: Any) -> Compute:
-        return plan(**dict(zip(names, arguments, strict=True)))
-
-    version.__signature__ = inspect.Signature([declared[key] for key in names])  # type: ignore[attr-defined]
-    by_c_name = {c_name(key): value for key, value in other_dtypes.items() if key in names}
-    operator(name, header, dtypes, other_dtypes=by_c_name, moves=list(map(c_name, moves)), scratch=True)(version)
-
-
-def c_name(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word.capitalize() for word in rest)
 
 
 def given(operand: Given | None) -> Given | None:

@@ -11,6 +11,7 @@ from foothill.operators.datatype import EVERYTHING, FLOATS, DataType
 from foothill.operators.descriptors import Array
 from foothill.operators.families import attention
 from foothill.operators.families.attention import Mask, PerScore, Sequences, Sparse, given
+from foothill.operators.families.versions import declare_version
 from foothill.operators.operands import BadData, Input, Output, invalid, require
 from foothill.operators.operator import Ints
 
@@ -273,11 +274,11 @@ _ADDED = {
 _parameters = [each.name for each in fields(_Attention)]
 for _version, _added in _ADDED.items():
     _name, _header = f"FusedInferAttentionScore{_version}", f"fused_infer_attention_score_{_version.lower()}".strip("_")
-    attention.declare_version(_name, _header, _Attention, " ".join(_parameters), _HALVES, _DTYPES, _CACHES)
+    declare_version(_name, _header, _Attention, " ".join(_parameters), _HALVES, _DTYPES, _CACHES)
     _parameters = [each for each in _parameters if each not in _added.split()]
 
 _SCALES = "deq_scale1 quant_scale1 deq_scale2 quant_scale2 quant_offset2"
-attention.declare_version(
+declare_version(
     "IncreFlashAttentionV4",
     "incre_flash_attention_v4",
     _Tokens,
@@ -288,7 +289,7 @@ attention.declare_version(
     _DTYPES,
     _CACHES,
 )
-attention.declare_version(
+declare_version(
     "PromptFlashAttentionV3",
     "prompt_flash_attention_v3",
     _Prompts,

@@ -1,8 +1,8 @@
 """The entry points of attention for training, which differ in the choice and the order of their parameters."""
 
 from foothill.operators.datatype import EVERYTHING, FLOATS, DataType
-from foothill.operators.families.attention import declare_version
 from foothill.operators.families.attention_training import Backward, Forward
+from foothill.operators.families.versions import declare_version
 
 _DTYPES = {
     **dict.fromkeys("padding_mask softmax_in d_scale_q d_scale_k d_scale_v d_scale_dy d_scale_o".split(), EVERYTHING),

@@ -1,21 +1,19 @@
-"""Normalization over the last axes: LayerNorm and RmsNorm."""
+"""Normalization over the last axes: LayerNorm and its fusions."""
 
 import math
 from typing import Any
-
-import numpy as np
 
 from foothill.errors import unsupported
 from foothill.operators.datatype import FLOATS, DataType
 from foothill.operators.descriptors import Array
 from foothill.operators.families import moments
-from foothill.operators.families.layer_checks import masked, present, require_alike, require_size, store
+from foothill.operators.families.layer_checks import masked, require_alike, require_size, store
 from foothill.operators.inference import reduced
-from foothill.operators.operands import InOut, Input, Operand, Output, Shape, cast, require
+from foothill.operators.operands import Input, Operand, Output, Shape, require
 from foothill.operators.operator import Bools, Compute, Int32, Ints, operator
 
 
-class _Rows:
+class Rows:
     """A tensor, seen as rows of some shape that are each normalized."""
 
     def __init__(self, x: Input, shape: Shape, name: str) -> None:
@@ -60,7 +58,7 @@ def layer_norm(
     mean_out_optional: Output | None,
     rstd_out_optional: Output | None,
 ) -> Compute:
-    rows = _Rows(input, normalized_shape, "`normalizedShape`")
+    rows = Rows(input, normalized_shape, "`normalizedShape`")
     rows.require_parameters(weight_optional, bias_optional)
     if weight_optional:
         require_alike(weight_optional, bias_optional)
@@ -114,7 +112,7 @@ def layer_norm_backward(
     to_input, to_weight, to_bias = masked(
         output_mask, gradInputOut=grad_input_out, gradWeightOut=grad_weight_out, gradBiasOut=grad_bias_out
     )
-    rows = _Rows(input, normalized_shape, "`normalizedShape`")
+    rows = Rows(input, normalized_shape, "`normalizedShape`")
     rows.require_parameters(weight_optional, bias_optional, to_weight, to_bias)
     rows.require_statistics(mean, rstd)
     require_alike(input, grad_out)
@@ -146,7 +144,7 @@ def add_layer_norm(
 ) -> Compute:
     if x1.dtype is not x2.dtype:
         raise unsupported(f"{x1} and {x2} of different types")
-    rows = _Rows(x1, gamma.shape, str(gamma))
+    rows = Rows(x1, gamma.shape, str(gamma))
     rows.require_parameters(gamma, beta)
     rows.require_statistics(mean_out, rstd_out)
     require_alike(x1, x2, y_out, x_out if additional_output else None)
@@ -178,7 +176,7 @@ def add_layer_norm_grad(
     dbeta_out: Output,
 ) -> Compute:
     require_alike(dy, x1, x2, dsum_optional, dx_out)
-    rows = _Rows(dy, gamma.shape, str(gamma))
+    rows = Rows(dy, gamma.shape, str(gamma))
     rows.require_parameters(gamma, dgamma_out, dbeta_out)
     rows.require_statistics(mean, rstd)
 
@@ -189,76 +187,51 @@ def add_layer_norm_grad(
     return compute
 
 
-def _rms_rows(x: Input, gamma: Input, epsilon: float, rstd: Operand | None) -> _Rows:
-    rows = _Rows(x, gamma.shape, str(gamma))
-    rows.require_parameters(gamma)
-    require(epsilon >= 0, f"`epsilon` is {epsilon}, but must not be negative")
-    if rstd:
-        rstd.require_dtype(DataType.FLOAT)
-        rows.require_statistics(rstd)
-    return rows
-
-
-def _rstd(x: Array, rows: _Rows, epsilon: float) -> Any:
-    return moments.reciprocal_root(np.square(x).mean(rows.axes, keepdims=True), epsilon)
-
-
-def _declare_rms_norm(name: str, header: str, added_to_gamma: int) -> None:
-    @operator(name, header, FLOATS, generated=True)
-    def rms_norm(x: Input, gamma: Input, epsilon: float, y_out: Output, rstd_out: Output) -> Compute:
-        rows = _rms_rows(x, gamma, epsilon, rstd_out)
-        require_alike(x, y_out)
-
-        def compute() -> None:
-            values = x.values
-            rstd = _rstd(values, rows, epsilon)
-            store((y_out, values * rstd * (gamma.values + added_to_gamma)), (rstd_out, rstd))
-
-        return compute
-
-
-_declare_rms_norm("RmsNorm", "rms_norm", 0)
-_declare_rms_norm("GemmaRmsNorm", "gemma_rms_norm", 1)
-
-
-@operator("AddRmsNorm", "add_rms_norm", FLOATS)
-def add_rms_norm(
-    x1: Input, x2: Input, gamma: Input, epsilon: float, y_out: Output, rstd_out: Output | None, x_out: Output | None
+@operator("DeepNorm", "deep_norm", FLOATS, generated=True)
+def deep_norm(
+    x: Input,
+    gx: Input,
+    beta: Input,
+    gamma: Input,
+    alpha: float,
+    epsilon: float,
+    mean_out: Output,
+    rstd_out: Output,
+    y_out: Output,
 ) -> Compute:
-    require_alike(x1, x2, y_out, x_out)
-    gamma.require_dtype(x1.dtype)
-    if rstd_out:
-        present("xOut", x_out, "`rstdOut` is not")
-        rows = _rms_rows(x1, gamma, epsilon, rstd_out)
-    else:  # the form for inference, whose `gamma` is a matrix of one row
-        x1.require_dtype(DataType.FLOAT16, DataType.BF16)
-        rows = _Rows(x1, (gamma.size,), str(gamma))
+    require_alike(x, gx, y_out)
+    rows = Rows(x, gamma.shape, str(gamma))
+    rows.require_parameters(gamma, beta)
+    rows.require_statistics(mean_out, rstd_out)
 
     def compute() -> None:
-        x = cast(x1.values + x2.values, x1.dtype).astype(np.float32, copy=False)
-        rstd = _rstd(x, rows, epsilon)
-        store((y_out, moments.affine(x * rstd, gamma, None, rows.shape)), (rstd_out, rstd), (x_out, x))
+        standard, mean, rstd = moments.standardize(alpha * x.values + gx.values, rows.axes, epsilon)
+        store((y_out, moments.affine(standard, gamma, beta, rows.shape)), (mean_out, mean), (rstd_out, rstd))
 
     return compute
 
 
-@operator("InplaceAddRmsNorm", "inplace_add_rms_norm", FLOATS, generated=True)
-def add_rms_norm_in_place(x1_ref: InOut, x2_ref: InOut, gamma: Input, epsilon: float, rstd_out: Output) -> Compute:
-    return add_rms_norm(x1_ref, x2_ref, gamma, epsilon, x1_ref, rstd_out, x2_ref)
-
-
-@operator("RmsNormGrad", "rms_norm_grad", FLOATS, scratch=True, generated=True)
-def rms_norm_grad(dy: Input, x: Input, rstd: Input, gamma: Input, dx_out: Output, dgamma_out: Output) -> Compute:
-    rows = _rms_rows(x, gamma, 0, rstd)
-    require_alike(x, dy, dx_out)
-    dgamma_out.expect(gamma.shape, DataType.FLOAT)
+@operator("DeepNormGrad", "deep_norm_grad", FLOATS, scratch=True, generated=True)
+def deep_norm_grad(
+    dy: Input,
+    x: Input,
+    gx: Input,
+    gamma: Input,
+    mean: Input,
+    rstd: Input,
+    alpha: float,
+    dx_out: Output,
+    dgx_out: Output,
+    dbeta_out: Output,
+    dgamma_out: Output,
+) -> Compute:
+    require_alike(dy, x, gx, dx_out, dgx_out)
+    rows = Rows(dy, gamma.shape, str(gamma))
+    rows.require_parameters(gamma, dgamma_out, dbeta_out)
+    rows.require_statistics(mean, rstd)
 
     def compute() -> None:
-        g, scale = dy.values, rows.statistic(rstd)
-        scaled, weighted = x.values * scale, g * gamma.values
-        store(
-            (dgamma_out, (g * scaled).sum(rows.outer)),
-            (dx_out, scale * (weighted - scaled * (weighted * scaled).mean(rows.axes, keepdims=True))),
-        )
+        dgx, dgamma, dbeta = rows.gradients(dy, alpha * x.values + gx.values, mean, rstd, gamma)
+        store((dx_out, alpha * dgx), (dgx_out, dgx), (dgamma_out, dgamma), (dbeta_out, dbeta))
 
     return compute
