@@ -56,10 +56,10 @@ def test_adam_w_v2(x):
         yield *updated, grad, torch.tensor([STEPS]), LR, BETA1, BETA2, DECAY, EPS, amsgrad, maximize
 
 
-@covers("FusedAdamw")
-def test_fused_adam_w(x):
+@covers({"FusedAdam": torch.optim.Adam, "FusedAdamw": torch.optim.AdamW})
+def test_fused_adam(x, kind):
     for amsgrad, overflowed in SWITCHES:
-        each = [adam(x, scale=4, shape=shape, amsgrad=amsgrad, maximize=True) for shape in ((2, 3), (2,))]
+        each = [adam(x, kind, scale=4, shape=shape, amsgrad=amsgrad, maximize=True) for shape in ((2, 3), (2,))]
         grads, *updated = map(list, zip(*each, strict=True))
         if overflowed:
             updated = [[Ref(ref.before, ref.before) for ref in refs] for refs in updated]

@@ -102,6 +102,11 @@ def test_exponential(x):
     yield filled(x, follows(torch.distributions.Exponential(2.0))), COUNT, 2, *SEED
 
 
+@covers("StatelessExponentialTensor", dtypes=[torch.float32, torch.bfloat16])
+def test_exponential_from_tensors(x):
+    yield filled(x, follows(torch.distributions.Exponential(2.0))), *SEED_TENSORS, 2
+
+
 @covers("Bernoulli")
 def test_bernoulli(x):
     yield x(COUNT), 0.3, *SEED, Out(x(COUNT), judge=frequencies({0: 0.7, 1: 0.3}))
@@ -145,7 +150,13 @@ def test_dropout_by_a_mask(x, settings):
         yield a, mask, setting, Out(expected, x.dtype)
 
 
-@covers({"Dropout": lambda p: (p, True), "DropoutV3": lambda p: (None, p)})
+@covers(
+    {
+        "Dropout": lambda p: (p, True, *SEED),
+        "DropoutV3": lambda p: (None, p, *SEED),
+        "DropoutV3Tensor": lambda p: (None, p, *SEED_TENSORS),
+    }
+)
 def test_dropout(x, settings):
     a, results = x(COUNT, low=1), []
 
@@ -153,8 +164,8 @@ def test_dropout(x, settings):
         frequencies({0: 0.75, 1: 0.25})(bits(mask))
         np.testing.assert_array_equal(results.pop().astype("f4"), wide(a).numpy() * bits(mask, COUNT) * 4)
 
-    yield a, *settings(0.75), *SEED, Out(a, judge=results.append), Out(np.zeros(256, "u1"), judge=judge)
-    yield a, *settings(0), *SEED, Out(a), Out(np.full(256, 3, "u1"))
+    yield a, *settings(0.75), Out(a, judge=results.append), Out(np.zeros(256, "u1"), judge=judge)
+    yield a, *settings(0), Out(a), Out(np.full(256, 3, "u1"))
 
 
 def test_numbers_follow_from_seed_and_offset_alone(acl, no_findings):

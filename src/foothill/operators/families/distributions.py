@@ -9,7 +9,7 @@ from foothill.operators.descriptors import Array, numpy_type
 from foothill.operators.families.seeds import Seed, require_probability, seeded
 from foothill.operators.inference import broadcast, require_broadcasts_to
 from foothill.operators.operands import Input, Number, Output, cast, require
-from foothill.operators.operator import Compute, Float32, Uint64
+from foothill.operators.operator import Compute, Float32, Uint64, operator
 
 _FRACTIONAL = FLOATS | DOUBLE
 _PLAIN = REALS | BOOLEAN
@@ -104,6 +104,13 @@ def exponential(self_ref: Output, count: int, lambda_: float, seed: Seed) -> Com
     require(lambda_ > 0, f"`lambda` is {lambda_}, but must be positive")
     require(count == self_ref.size, f"`count` is {count}, but {self_ref} has {self_ref.size} elements")
     return lambda: self_ref.set(seed.generator().standard_exponential(self_ref.shape) / lambda_)
+
+
+@operator("StatelessExponentialTensor", "stateless_exponential", {DataType.INT64}, other_dtypes={"self": FLOATS})
+def exponential_from_tensors(
+    self: Output, seed_tensor: Input, offset_tensor: Input, offset: int, lambd: float
+) -> Compute:
+    return exponential(self, self.size, lambd, Seed(seed_tensor, offset_tensor, offset))
 
 
 @seeded("Bernoulli", "bernoulli", _PLAIN, in_place=True, scratch=True)

@@ -88,7 +88,7 @@ def dropout(input: Input, p: float, train: bool, seed: Seed, out: Output, mask_o
     return compute
 
 
-@seeded("DropoutV3", "dropout_v3", FLOATS, other_dtypes={"optionalNoiseShape": INDICES})
+@seeded("DropoutV3", "dropout_v3", FLOATS, from_tensors=True, other_dtypes={"optionalNoiseShape": INDICES})
 def dropout_v3(
     input: Input, optional_noise_shape: Input | None, p: float, seed: Seed, out: Output, mask_out: Output
 ) -> Compute:

@@ -24,6 +24,7 @@ class _Adam:
     weight_decay: float
     eps: float
     maximize: bool = False
+    decoupled: bool = True  # whether the weight decay is apart from the gradient
 
     def corrections(self, step: float) -> tuple[float, float]:
         return float(1 - np.float64(self.beta1) ** step), float(1 - np.float64(self.beta2) ** step)
@@ -31,13 +32,14 @@ class _Adam:
     def update(
         self, var: InOut, m: InOut, v: InOut, grad: Array, corrections: tuple[float, float], peak: Input | None = None
     ) -> Array:
-        """With the weight decay apart from the gradient, and with AMSGrad if there is a `peak`. Gives the new `var`."""
+        """With AMSGrad if there is a `peak`. Gives the new `var`."""
         grad = -grad if self.maximize else grad
+        grad = grad if self.decoupled else grad + self.weight_decay * var.values
         first = self.beta1 * m.values + (1 - self.beta1) * grad
         second = self.beta2 * v.values + (1 - self.beta2) * grad * grad
         largest = second if peak is None else np.maximum(peak.values, second)
         direction = first / corrections[0] / (np.sqrt(largest / corrections[1]) + self.eps)
-        updated: Array = var.values * (1 - self.lr * self.weight_decay) - self.lr * direction
+        updated: Array = var.values * (1 - self.lr * self.weight_decay * self.decoupled) - self.lr * direction
         for tensor, values in (var, updated), (m, first), (v, second), (peak, largest):
             if isinstance(tensor, InOut):
                 tensor.set(values)
@@ -162,48 +164,58 @@ def adam_w_v2(
     return lambda: adam.update(var_ref, m_ref, v_ref, grad.values, adam.corrections(_number(step) + 1), peak)
 
 
-@operator(
-    "FusedAdamw",
-    "fused_adamw",
-    FLOATS,
-    other_dtypes={"stateSteps": _STEPS, "gradScaleOptional": {DataType.FLOAT}, "foundInfOptional": {DataType.FLOAT}},
-)
-def fused_adam_w(
-    params_ref: list[InOut],
-    grads: list[Input],
-    exp_avgs_ref: list[InOut],
-    exp_avg_sqs_ref: list[InOut],
-    max_exp_avg_sqs_ref: list[InOut] | None,
-    state_steps: list[Input],
-    grad_scale_optional: Input | None,
-    found_inf_optional: Input | None,
-    lr: float,
-    beta1: float,
-    beta2: float,
-    weight_decay: float,
-    eps: float,
-    amsgrad: bool,
-    maximize: bool,
-) -> Compute:
-    """Each of `stateSteps` counts the steps before this one."""
-    count, given = len(params_ref), max_exp_avg_sqs_ref or []
-    moments = {"expAvgsRef": exp_avgs_ref, "expAvgSqsRef": exp_avg_sqs_ref}
-    moments |= {"maxExpAvgSqsRef": given} if amsgrad or given else {}
-    require_lists_alike({"paramsRef": params_ref, "grads": grads, **moments})
-    require(len(state_steps) == count, f"`stateSteps` has {len(state_steps)} tensors, and `paramsRef` has {count}")
-    _keep_first(*state_steps)
-    _require_numbers(grad_scale_optional, found_inf_optional)
-    peaks = [_peak(amsgrad, each, "maxExpAvgSqsRef") for each in given] or [None] * count
-    adam = _Adam(lr, beta1, beta2, weight_decay, eps, maximize)
+def _declare_fused_adam(name: str, header: str, *, decoupled: bool) -> None:
+    @operator(
+        name,
+        header,
+        FLOATS,
+        other_dtypes={
+            "stateSteps": _STEPS,
+            "gradScaleOptional": {DataType.FLOAT},
+            "foundInfOptional": {DataType.FLOAT},
+        },
+    )
+    def fused_adam(
+        params_ref: list[InOut],
+        grads: list[Input],
+        exp_avgs_ref: list[InOut],
+        exp_avg_sqs_ref: list[InOut],
+        max_exp_avg_sqs_ref: list[InOut] | None,
+        state_steps: list[Input],
+        grad_scale_optional: Input | None,
+        found_inf_optional: Input | None,
+        lr: float,
+        beta1: float,
+        beta2: float,
+        weight_decay: float,
+        eps: float,
+        amsgrad: bool,
+        maximize: bool,
+    ) -> Compute:
+        """Each of `stateSteps` counts the steps before this one."""
+        count, given = len(params_ref), max_exp_avg_sqs_ref or []
+        moments = {"expAvgsRef": exp_avgs_ref, "expAvgSqsRef": exp_avg_sqs_ref}
+        moments |= {"maxExpAvgSqsRef": given} if amsgrad or given else {}
+        require_lists_alike({"paramsRef": params_ref, "grads": grads, **moments})
+        require(len(state_steps) == count, f"`stateSteps` has {len(state_steps)} tensors, and `paramsRef` has {count}")
+        _keep_first(*state_steps)
+        _require_numbers(grad_scale_optional, found_inf_optional)
+        peaks = [_peak(amsgrad, each, "maxExpAvgSqsRef") for each in given] or [None] * count
+        adam = _Adam(lr, beta1, beta2, weight_decay, eps, maximize, decoupled)
 
-    def compute() -> None:
-        if found_inf_optional and _number(found_inf_optional) == 1:
-            return
-        scale = _number(grad_scale_optional) if grad_scale_optional else 1
-        for at, (var, m, v) in enumerate(zip(params_ref, exp_avgs_ref, exp_avg_sqs_ref, strict=True)):
-            adam.update(var, m, v, grads[at].values / scale, adam.corrections(_number(state_steps[at]) + 1), peaks[at])
+        def compute() -> None:
+            if found_inf_optional and _number(found_inf_optional) == 1:
+                return
+            scale = _number(grad_scale_optional) if grad_scale_optional else 1
+            for at, (var, m, v) in enumerate(zip(params_ref, exp_avgs_ref, exp_avg_sqs_ref, strict=True)):
+                corrections = adam.corrections(_number(state_steps[at]) + 1)
+                adam.update(var, m, v, grads[at].values / scale, corrections, peaks[at])
 
-    return compute
+        return compute
+
+
+_declare_fused_adam("FusedAdam", "fused_adam", decoupled=False)
+_declare_fused_adam("FusedAdamw", "fused_adamw", decoupled=True)
 
 
 @operator("ApplyFusedEmaAdam", "apply_fused_ema_adam", FLOATS, other_dtypes={"step": {DataType.INT64}}, generated=True)
