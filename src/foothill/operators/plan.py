@@ -50,6 +50,8 @@ class Plan:
         for operand in self.sources:
             if operand.view.format == FORMAT_NZ:  # an operator that knows the layout has changed the view
                 raise unsupported(f"ACL_FORMAT_FRACTAL_NZ for {operand} of {operator.symbol}")
+            if isinstance(operand, Output) and operand.dtype.is_packed:  # or one that writes its bytes
+                raise unsupported(f"results of {spelled(operand.dtype)}")
 
     @property
     def inputs(self) -> list[Input]:
@@ -110,8 +112,6 @@ class Plan:
             allowed = ", ".join(spelled(each) for each in sorted(declared or ()) if each not in lacking)
             message = f"{operand} is {spelled(operand.dtype)}, which it does not take on {self._chip.name}"
             raise invalid(message, allowed and f"cast it to one of {allowed}")
-        if isinstance(operand, Output) and operand.dtype.is_packed:
-            raise unsupported(f"results of {spelled(operand.dtype)}")
 
 
 def _check_shape(operand: Operand) -> None:
