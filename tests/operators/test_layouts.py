@@ -4,11 +4,13 @@ import ctypes
 
 import numpy as np
 import pytest
+import torch
 from ml_dtypes import bfloat16
 from oracle import COVERED
 from tensors import CODES, compute, plan, tensor
 
 COVERED.update({"TransMatmulWeight", "MatmulWeightNz", "BatchMatMulWeightNz", "NpuFormatCast"})
+COVERED.update({"TransConvolutionWeight", "WeightQuantPreprocess"})
 ND, NZ, INT4, INT32 = 2, 29, 29, 3
 
 
@@ -126,3 +128,40 @@ def test_a_repeated_product_still_reads_tiles(acl, no_findings):
     acl.do("aclnnMm", acl.malloc(size), size, executor, None)
     acl.do("aclrtSynchronizeStream", None)
     assert np.array_equal(acl.download(address, out.shape, out.dtype), left @ base.T)
+
+
+def test_a_convolution_reads_its_tiled_weight(acl, no_findings):
+    def ints(*values):
+        return acl.function("aclCreateIntArray", ctypes.c_void_p)(np.int64(values), len(values))
+
+    size, nchw, half = np.zeros(1, "u8"), 0, 1
+    acl.do("aclnnCalculateConvolutionWeightSize", ints(2, 4, 8, 8), 0, 1, half, size)
+    assert size[0] == 16384  # the example in the vendor's manual
+    weight, image = integers("f4", 18, 20, 2, 3), integers("f2", 1, 20, 3, 3)
+    expected = np.zeros((2 * 2 * 3, 2, 16, 16), "f2")
+    n, c, h, w = np.indices(weight.shape)
+    expected[(c // 16 * 2 + h) * 3 + w, n // 16, n % 16, c % 16] = weight
+    address, result = acl.malloc(expected.nbytes), acl.malloc(18 * 2 * 2)
+    tiles = describe(acl, address, half, weight.shape, format=nchw)
+    compute(acl, "TransConvolutionWeight", describe(acl, acl.upload(weight), 0, weight.shape, format=nchw), 0, 1, tiles)
+    np.testing.assert_array_equal(acl.download(address, expected.shape, "f2"), expected)
+    out = describe(acl, result, half, (1, 18, 2, 1))
+    compute(acl, "Convolution", tensor(acl, image), tiles, None, ints(1), ints(0), ints(1), 0, ints(0), 1, out, 0)
+    y = torch.conv2d(torch.from_numpy(image).float(), torch.from_numpy(weight))
+    np.testing.assert_array_equal(acl.download(result, y.shape, "f2"), y.half())
+
+
+def test_a_weight_of_four_bit_floats_is_tiled(acl, no_findings):
+    def pack(codes):
+        return codes[..., ::2] | codes[..., 1::2] << 4
+
+    fp4, e8m0, e4m3, nz_c0_32, depth, columns = 40, 37, 36, 51, 64, 20
+    codes, scales = (integers("i1", *shape).view("u1") & 15 for shape in ((columns, depth), (1, columns, 2)))
+    expected = tiled(codes, 32)
+    addresses = acl.malloc(expected.size // 2), acl.malloc(scales.size)
+    weight = describe(acl, acl.upload(pack(codes)), fp4, (depth, columns), (1, depth), storage=codes.shape)
+    out = describe(acl, addresses[0], fp4, (depth, columns), format=nz_c0_32, storage=expected.shape)
+    scale, out_scale = (describe(acl, each, e8m0, scales.shape) for each in (acl.upload(scales), addresses[1]))
+    compute(acl, "WeightQuantPreprocess", weight, scale, None, None, e4m3, e8m0, 32, out, out_scale, None, None)
+    for address, wanted in zip(addresses, (pack(expected), scales), strict=True):
+        np.testing.assert_array_equal(acl.download(address, wanted.shape, "u1"), wanted)

@@ -4,11 +4,12 @@ import math
 from array import array
 from typing import Annotated
 
-from foothill.abi.ctype import I32, U64, Const, Out, PointerType
+from foothill.abi.ctype import I32, I64, U64, Const, Out, PointerType
 from foothill.api.operators import header
-from foothill.operators.datatype import EVERYTHING, DataType
+from foothill.operators.datatype import EVERYTHING, DataType, spelled
 from foothill.operators.descriptors import FORMAT_NZ, IntArray, Tensor
 from foothill.operators.families.layouts import require_castable, tile_columns, tiled_shape
+from foothill.operators.families.weight_layouts import filter_shape
 from foothill.operators.operands import require
 from foothill.runtime.thread import Thread
 
@@ -33,6 +34,22 @@ def weight_size_v2(
 def weight_size(thread: Thread, tensor_shape: Const[IntArray], weight_tensor_size: Out[U64]) -> None:
     """As aclnnCalculateMatmulWeightSizeV2 answers for float16."""
     weight_size_v2(thread, tensor_shape, DataType.FLOAT16, weight_tensor_size)
+
+
+@header("trans_convolution_weight").function("aclnnCalculateConvolutionWeightSize")
+def filter_size(
+    thread: Thread,
+    tensor_shape: Const[IntArray],
+    transposed: bool,
+    groups: I64,
+    data_type: DataType,
+    weight_tensor_size: Out[U64],
+) -> None:
+    """The number of elements, not bytes, that aclnnTransConvolutionWeight needs room for."""
+    require(data_type == DataType.FLOAT16, f"`dataType` is {spelled(data_type)}, but must be ACL_FLOAT16")
+    elements = math.prod(filter_shape(tensor_shape.items, transposed, groups))
+    require(elements < 2**63, f"`tensorShape` is {list(tensor_shape.items)}, which no weight can have")
+    weight_tensor_size.set(elements)
 
 
 @header("npu_format_cast").function("aclnnNpuFormatCastCalculateSizeAndFormat")

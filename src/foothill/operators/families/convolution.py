@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from foothill.operators.descriptors import Array
 from foothill.operators.families import moments
 from foothill.operators.families.cube import CubeMath
 from foothill.operators.families.layer_checks import masked, require_channels_first, require_size, store
+from foothill.operators.families.weight_layouts import FORMAT_Z, from_filter_tiles
 from foothill.operators.families.windows import Slide, counts, per_axis
 from foothill.operators.inference import promoted
 from foothill.operators.operands import Input, Operand, Output, Shape, require
@@ -66,9 +68,13 @@ class _Filter:
         return sliding_window_view(padded, starts, axes, writeable=True)[(..., *taps, *places)]  # type: ignore
 
 
-def _rounding(cube_math_type: int, *factors: Input) -> Callable[[Input], Array]:
-    mode = CubeMath.effective(cube_math_type, promoted(*factors), factors[0].chip)
-    return lambda factor: mode.round(factor.values, factor.chip)
+def _rounding(cube_math_type: int, *factors: Input) -> Callable[[Array], Array]:
+    chip = factors[0].chip
+    return partial(CubeMath.effective(cube_math_type, promoted(*factors), chip).round, chip=chip)
+
+
+def _reader(weight: Input, transposed: bool, groups: int) -> Callable[[], Array]:
+    return from_filter_tiles(weight, transposed, groups) if weight.view.format == FORMAT_Z else lambda: weight.values
 
 
 def _padding(padding: Ints, rank: int) -> list[tuple[int, int]]:
@@ -123,14 +129,15 @@ def convolution(
     output: Output,
     cube_math_type: Int8,
 ) -> Compute:
-    factor = _rounding(cube_math_type, input, weight)
+    rounded = _rounding(cube_math_type, input, weight)
     conv = _filter(input, weight, stride, padding, dilation, (output_padding or ()) if transposed else None, groups)
     shape, apply = (conv.source, conv.to_source) if transposed else (conv.target, conv.to_target)
     output.expect(shape, cast_from=promoted(input, weight))
     require_size(shape[1], bias)
+    read_weight = _reader(weight, transposed, groups)
 
     def compute() -> None:
-        product = apply(factor(input), factor(weight))
+        product = apply(rounded(input.values), rounded(read_weight()))
         output.set(moments.affine(product, None, bias, moments.per_channel(output)))
 
     return compute
@@ -172,7 +179,7 @@ def convolution_backward(
     grad_bias: Output | None,
 ) -> Compute:
     """`biasSizes` only repeats the shape of `gradBias`, and PyTorch passes [0] where there is no bias."""
-    factor = _rounding(cube_math_type, grad_output, input, weight)
+    rounded = _rounding(cube_math_type, grad_output, input, weight)
     to_input, to_weight, to_bias = masked(output_mask, gradInput=grad_input, gradWeight=grad_weight, gradBias=grad_bias)
     conv = _filter(input, weight, stride, padding, dilation, (output_padding or ()) if transposed else None, groups)
     grad_output.require_shape(conv.source if transposed else conv.target)
@@ -180,15 +187,16 @@ def convolution_backward(
         if output:
             output.expect(shape, cast_from=promoted(grad_output, input, weight))
     input.is_read, weight.is_read = bool(to_weight), bool(to_input)
+    read_weight = _reader(weight, transposed, groups)
 
     def compute() -> None:
-        g = factor(grad_output)
+        g = rounded(grad_output.values)
         store((to_bias, grad_output.values.sum(moments.all_but_channels(grad_output))))
         if to_weight:
-            x = factor(input)
+            x = rounded(input.values)
             to_weight.set(conv.to_weight(g, x) if transposed else conv.to_weight(x, g))
         if to_input:
-            to_input.set((conv.to_target if transposed else conv.to_source)(g, factor(weight)))
+            to_input.set((conv.to_target if transposed else conv.to_source)(g, rounded(read_weight())))
 
     return compute
 

@@ -43,11 +43,11 @@ def from_tiles(tiles: Array, shape: Shape) -> Array:
     return padded[..., : shape[-2], : shape[-1]]
 
 
-def _occupy(operand: Operand, shape: Shape) -> None:
+def occupy(operand: Operand, shape: Shape) -> None:
     operand.view = operand.view.changed(shape=shape, strides=row_major_strides(shape), format=FORMAT_ND)
 
 
-def _untranspose(operand: Operand) -> bool:
+def untranspose(operand: Operand) -> bool:
     """A card reads the transpose of dense matrices where it lies, without a look at the storage's shape."""
     view = operand.view
     if operand.rank < 2 or view.strides[-2:] != (1, view.shape[-2]):
@@ -70,13 +70,13 @@ def _stored_width(view: View) -> int:
 
 def matrices(operand: Input) -> Callable[[], Array]:
     """Gives the reader of its elements. Call it last: the operand has another shape afterwards."""
-    transposed = _untranspose(operand)
+    transposed = untranspose(operand)
     shape, tiled = operand.shape, operand.view.format == FORMAT_NZ
     if tiled:
         require(operand.rank >= 2, f"{operand} is in FRACTAL_NZ, and so must have at least 2 axes")
         if not operand.view.is_contiguous:
             raise unsupported(f"a view of {operand} in FRACTAL_NZ that is neither dense nor transposed")
-        _occupy(operand, tiled_shape(shape, _stored_width(operand.view)))
+        occupy(operand, tiled_shape(shape, _stored_width(operand.view)))
 
     def read() -> Array:
         plain = from_tiles(operand.array, shape) if tiled else operand.array
@@ -89,14 +89,14 @@ def nibbles(operand: Input) -> tuple[Shape, Callable[[], Array]]:
     """Like `matrices` for 4-bit integers, which may also come in eights as int32. It gives their shape too."""
     if operand.view.format == FORMAT_NZ:
         raise unsupported(f"4-bit integers in FRACTAL_NZ, as in {operand}")
-    transposed = _untranspose(operand)
+    transposed = untranspose(operand)
     view = operand.view
     require(view.is_contiguous, f"{operand} holds 4-bit integers, and so must be dense or transposed")
     in_words = view.dtype is DataType.INT32
     rows, columns = view.shape[0], view.shape[1] * (8 if in_words else 1)
     require(columns % 2 == 0, f"{operand} has {columns} 4-bit integers in a row, which must fill whole bytes")
     operand.view = view.changed(dtype=DataType.INT8, offset=view.offset * 4 if in_words else view.offset // 2)
-    _occupy(operand, (rows, columns // 2))
+    occupy(operand, (rows, columns // 2))
 
     def read() -> Array:
         pairs = operand.array
@@ -114,7 +114,7 @@ def tile_in_place(mm_weight_ref: InOut) -> Compute:
     if not view.is_contiguous:
         raise unsupported(f"converting {weight} to FRACTAL_NZ unless it is dense")
     width = tile_columns(weight.dtype)
-    _occupy(weight, tiled_shape(view.shape, width))
+    occupy(weight, tiled_shape(view.shape, width))
     weight.new_view = view.changed(format=FORMAT_NZ, storage_shape=weight.shape)
     return lambda: weight.set(to_tiles(weight.array.ravel()[: math.prod(view.shape)].reshape(view.shape), width))
 
@@ -135,5 +135,5 @@ def cast_format(src_tensor: Input, dst_tensor: NonConstOutput) -> Compute:
     if not dst_tensor.view.is_contiguous:
         raise unsupported(f"a {dst_tensor} in FRACTAL_NZ that is not dense")
     width = _stored_width(dst_tensor.view)
-    _occupy(dst_tensor, tiled_shape(dst_tensor.shape, width))
+    occupy(dst_tensor, tiled_shape(dst_tensor.shape, width))
     return lambda: dst_tensor.set(to_tiles(read(), width))
