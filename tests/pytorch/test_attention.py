@@ -155,6 +155,32 @@ def test_fused_inference_over_a_paged_cache():
         same(partial(paged, function=function, names=names), packed_causal, *tensors)
 
 
+def test_a_graph_decodes_with_growing_lengths():
+    q, k, v = qkv(queries=1)
+    tensors, named = [each.npu() for each in (q, k, v)], {"num_heads": 4, "num_key_value_heads": 2, "scale": 0.25}
+    graph = torch.npu.NPUGraph()
+    with torch.npu.graph(graph, auto_dispatch_capture=True):
+        result, _ = npu.npu_fused_infer_attention_score(
+            *tensors, input_layout="BNSD", actual_seq_lengths_kv=[1], **named
+        )
+    for length in 3, 6:
+        graph.update(cpu_update_input=[{"actual_seq_lengths_kv": [length]}])
+        graph.replay()
+        expected = attend(q.float(), k[:, :, :length].float(), v[:, :, :length].float())
+        assert_close(result.cpu(), expected.half())
+
+
+def test_attention_sinks():
+    def fused(q, k, v, sink):
+        return npu.npu_fusion_attention(q, k, v, 4, "BNSD", scale=0.25, sink=sink)[0]
+
+    def twin(q, k, v, sink):
+        scores = torch.cat([q @ k.mT * 0.25, sink.view(4, 1, 1).expand(2, 4, 5, 1)], -1)
+        return scores.softmax(-1)[..., :-1] @ v
+
+    same(fused, twin, *qkv(groups=4), torch.randn(4), grad=True)
+
+
 def test_the_later_entry_points_of_the_950(run):
     done = run("--chip", "Ascend950PR_9589", __file__, env={"PYTHONPATH": os.pathsep.join(sys.path)})
     assert done.status == 0, done.stderr

@@ -1,7 +1,9 @@
 """Mixtures of experts, put together from torch-npu's operators as inference and training frameworks do."""
 
+import contextlib
 from functools import partial
 
+import pytest
 import torch
 from pytorch.twins import same
 
@@ -91,3 +93,11 @@ def test_rows_past_the_last_group_may_be_unwritten():
         return grouped(padded, weight[:2], torch.tensor([0, TOKENS]).npu())[:TOKENS] * 2
 
     same(fused, lambda x, weight: x @ weight[1] * 2, *layer()[::2])
+
+
+@pytest.mark.parametrize("faulty", [True, False])
+def test_the_mark_of_an_absent_expert_is_no_index(faulty):
+    rows, places, probs = torch.ones(2, 8).half().npu(), torch.tensor([0, -1]).int().npu(), torch.eye(1, 2).half().npu()
+    with pytest.raises(RuntimeError) if faulty else contextlib.nullcontext():
+        result = npu.npu_moe_token_unpermute(rows, places if faulty else places.abs(), probs)  # error: out-of-bounds
+        assert result.cpu().tolist() == [[1] * 8]

@@ -25,6 +25,12 @@ from foothill.status import Status
 # Each of these exports every operator, and each umbrella header declares them all.
 _LIBRARIES = ("opapi", "opapi_math", "opapi_nn", "opapi_cv", "opapi_transformer")
 _UMBRELLAS = ("ops_math", "ops_nn")
+# For graphs, these also give a workspace size that holds for any lengths of the sequences. Here every size does.
+_BOUNDED = {
+    *(f"FusedInferAttentionScoreV{version}" for version in range(2, 6)),
+    "FlashAttentionVarLenScoreV5",
+    "FlashAttentionUnpaddingScoreGradV5",
+}
 # The vendor's headers differ in which descriptors are const. A const one takes both.
 _C_TYPES: dict[Any, CType] = {
     kind: ctype_of(annotation)
@@ -89,6 +95,8 @@ def _export(operator: Operator) -> None:
         for each in operator.c_parameters
     ]
     header(operator.header).add(f"{operator.symbol}GetWorkspaceSize", parameters + _RESULTS, plan)
+    if operator.name in _BOUNDED:
+        header(operator.header).add(f"{operator.symbol}GetMaxWorkspaceSize", parameters + _RESULTS, plan)
     header(operator.header).add(operator.symbol, _LAUNCH, launch)
 
 
