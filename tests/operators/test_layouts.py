@@ -10,6 +10,7 @@ from oracle import COVERED
 from tensors import CODES, compute, plan, tensor
 
 COVERED.update({"TransMatmulWeight", "MatmulWeightNz", "BatchMatMulWeightNz", "NpuFormatCast"})
+COVERED.update({"QuantMatmulWeightNz", "GroupedMatmulWeightNz"})
 COVERED.update({"TransConvolutionWeight", "WeightQuantPreprocess"})
 ND, NZ, INT4, INT32 = 2, 29, 29, 3
 
@@ -90,6 +91,21 @@ def test_transposed_tiles(acl, no_findings, name, batch, columns):
     strides = (19 * columns,) * len(batch) + (1, 19)
     weight = describe(acl, acl.upload(tiled(base, 16)), 1, (*batch, 19, columns), strides, NZ)
     assert np.array_equal(multiplied(acl, name, left, weight, columns), left @ base.swapaxes(-1, -2))
+
+
+def test_quantized_products_of_tiles(acl, no_findings):
+    def listed(handle):
+        return acl.function("aclCreateTensorList", ctypes.c_void_p)(np.uint64([handle]), 1)
+
+    left, plain, out = integers("i1", 3, 19), integers("i1", 2, 19, 35), np.zeros((3, 35), "i4")
+    tiles, address, sums = acl.upload(tiled(plain, 32)), acl.upload(out), left.astype("i4") @ plain
+    factors = tensor(acl, left), describe(acl, tiles, 2, (19, 35), None, NZ), None, tensor(acl, np.ones(1, "f4"))
+    compute(acl, "QuantMatmulWeightNz", *factors, *[None] * 5, 0, 0, 0, tensor(acl, out, None, address))
+    assert np.array_equal(acl.download(address, out.shape, "i4"), sums[0])
+    factors = listed(tensor(acl, left)), listed(describe(acl, tiles, 2, plain.shape, None, NZ)), *[None] * 6
+    groups = tensor(acl, np.int64([1, 3])), None, None, None, 3, 0, 0, 0, None, 0
+    compute(acl, "GroupedMatmulWeightNz", *factors, *groups, listed(tensor(acl, out, None, address)), None, None)
+    assert np.array_equal(acl.download(address, out.shape, "i4"), sums[[0, 1, 1], [0, 1, 2]])
 
 
 @pytest.mark.parametrize("code", [INT4, INT32])

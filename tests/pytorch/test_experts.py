@@ -86,6 +86,16 @@ def test_groups_from_lists():
     same(lambda x, weights: npu.npu_grouped_matmul([x[:2], x[2:]], weights, group_type=-1), twin, *tensors)
 
 
+def test_weights_in_tiles():
+    torch.npu.config.allow_internal_format = True
+    x, weight = (torch.randint(-9, 9, shape, dtype=torch.int8) for shape in ((TOKENS, 32), (2, 32, 64)))
+    first, both = (npu.npu_format_cast(each.npu(), 29) for each in (weight[0], weight))
+    sums, scale = x.int() @ weight.int(), torch.ones(2, 64).npu()
+    assert torch.equal(npu.npu_quant_matmul(x.npu(), first, scale[0], output_dtype=torch.int32).cpu(), sums[0])
+    result = grouped(x.npu(), both, torch.tensor([2, TOKENS]).npu(), scale=[scale], output_dtype=torch.float16)
+    assert torch.equal(result.cpu(), torch.cat([sums[0, :2], sums[1, 2:]]).half())
+
+
 def test_rows_past_the_last_group_may_be_unwritten():
     def fused(x, weight):
         padded = torch.empty(2 * TOKENS, 32, dtype=x.dtype, device="npu")

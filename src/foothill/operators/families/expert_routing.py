@@ -149,19 +149,13 @@ def route_v3(
         if scales is not None:
             store((expanded_scale_out, scattered(scales, targets, length)))
         if expert_tokens_num_flag:
-            _store_counts(
-                np.bincount(experts, minlength=count), first, _COUNTS if pads else expert_tokens_num_type, counts_out
-            )
+            counts = np.bincount(experts, minlength=count)
+            if expert_tokens_num_type == _EXPERTS_AND_COUNTS:
+                busy = np.flatnonzero(counts)
+                counts = scattered(np.stack([busy + first, counts[busy]], 1), np.arange(len(busy)), expert_num)
+            counts_out.set(counts.cumsum() if expert_tokens_num_type == _ENDS and not pads else counts)
 
     return compute
-
-
-def _store_counts(counts: Array, first_expert: int, form: int, out: Output) -> None:
-    if out.rank == 1:
-        out.set(counts.cumsum() if form == _ENDS else counts)
-        return
-    busy = np.flatnonzero(counts)
-    out.set(np.pad(np.stack([busy + first_expert, counts[busy]], 1), ((0, out.shape[0] - len(busy)), (0, 0))))
 
 
 @operator("MoeComputeExpertTokens", "moe_compute_expert_tokens", _INT32, scratch=True, generated=True)

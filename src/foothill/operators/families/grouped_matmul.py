@@ -3,14 +3,16 @@
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from foothill.errors import unsupported
 from foothill.operators.datatype import EVERYTHING, FLOATS, DataType
-from foothill.operators.descriptors import Array
+from foothill.operators.descriptors import FORMAT_NZ, Array
 from foothill.operators.families import curves
 from foothill.operators.families.layer_checks import chosen
+from foothill.operators.families.layouts import matrices
 from foothill.operators.families.quantization import PACKED_SCALES
 from foothill.operators.families.quantized_products import integer_product
 from foothill.operators.families.versions import declare_version
@@ -36,9 +38,9 @@ def _shapes(tensors: list[Input], rank: int) -> list[Shape]:
     return [each.shape for each in tensors]
 
 
-def _of_group(tensors: list[Input], rank: int, group: int) -> Array:
-    array: Array = tensors[0].array[group] if tensors[0].rank > rank else tensors[group].array
-    return array
+def _of_group(vectors: list[Input], group: int) -> Array:
+    vector: Array = vectors[0].array[group] if vectors[0].rank == 2 else vectors[group].array
+    return vector
 
 
 def spans(counts: Iterable[int]) -> list[slice]:
@@ -67,9 +69,11 @@ class _GroupedProduct:
     group_list_type: int = _ENDS
     act_type: int = 0
     tuning_config_optional: Ints | None = None  # only a hint
+    quant_group_size: int = 0  # only for 4-bit weights
     y: list[Output]
     activation_feature_out_optional: list[Output] | None = None  # reserved
     dyn_quant_scale_out_optional: list[Output] | None = None  # reserved
+    tiled: bool = False  # the entry point is that for weights in FRACTAL_NZ
 
     def __post_init__(self) -> None:
         self._check_attributes()
@@ -85,6 +89,8 @@ class _GroupedProduct:
 
     def _check_attributes(self) -> None:
         require(self.x and self.weight and self.y, "`x`, `weight` and `y` each need a tensor")
+        for each in self.weight * self.tiled:
+            require(each.view.format == FORMAT_NZ, f"{each} must be in ACL_FORMAT_FRACTAL_NZ")
         split, kind = self.split_item, self.group_type
         require(0 <= split <= 3, f"`splitItem` is {split}, but must be from 0 to 3")
         require(split < 2 or len(self.y) == 1, f"`y` must be one tensor when `splitItem` is {split}")
@@ -132,17 +138,17 @@ class _GroupedProduct:
         require(fits, f"`groupListOptional` is {ends}, but must ascend from 0 to {length} in {groups} steps")
 
     def _plan_by_rows(self) -> None:
-        x, y, matrices = self.x, self.y, _shapes(self.weight, 2)
-        groups = len(matrices)
+        x, y, shapes = self.x, self.y, _shapes(self.weight, 2)
+        groups = len(shapes)
         for name, tensors in ("x", x), ("y", y):
             require(
                 len(tensors) in (1, groups), f"`{name}` has {len(tensors)} tensors, and `weight` has {groups} groups"
             )
         for vectors in filter(None, (self._bias, self._scale, self._weight_scale, self._weight_offset)):
-            fits = _shapes(vectors, 1) == [shape[1:] for shape in matrices]
+            fits = _shapes(vectors, 1) == [shape[1:] for shape in shapes]
             require(fits, f"{vectors[0]} must have an element for each column of each group of `weight`")
         self._splits = len(x) < groups or (len(x) == 1 and self.group_type == _BY_ROWS and self.group_list_optional)
-        for group, (depth, columns) in enumerate(matrices):
+        for group, (depth, columns) in enumerate(shapes):
             source, out = x[group % len(x)], y[group % len(y)]
             source.require_rank(*range(2, 7) if len(x) == len(y) == groups and not self._splits else [2])
             source.require_shape((*source.shape[:-1], depth))
@@ -153,6 +159,7 @@ class _GroupedProduct:
         if self._row_scale:
             require(len(x) == len(self._row_scale) == 1, f"with {self._row_scale[0]}, `x` must be one tensor")
             self._row_scale[0].require_shape(x[0].shape[:-1])
+        self._readers = [matrices(each) for each in self.weight]
 
     def _plan_by_depth(self) -> None:
         x, weight, y = self.x[0], self.weight[0], self.y[0]
@@ -183,26 +190,28 @@ class _GroupedProduct:
             for group, span in self._listed():
                 y[0].array[group] = first[:, span] @ second[span]
             return
+        arrays = [read() for read in self._readers]
+        weights = arrays[0] if arrays[0].ndim == 3 else arrays
         for group, span in self._listed() if self._splits else enumerate(spans(each.shape[0] for each in x)):
             source = x[0].array[span] if len(x) == 1 else x[group].array
             target = y[0].array[span] if len(y) == 1 else y[group].array
             if len(source) != len(target):
                 raise BadData(f"the group {group} has {len(source)} rows, and {y[group]} has {len(target)}")
             if len(source):  # most experts get no token, and widening their weights would be the main cost
-                target[...] = self._product(source, group, span)
+                target[...] = self._product(source, weights[group], group, span)
 
-    def _product(self, source: Array, group: int, span: slice) -> Array:
-        weight, bias = _of_group(self.weight, 2, group), _of_group(self._bias, 1, group) if self._bias else None
+    def _product(self, source: Array, weight: Array, group: int, span: slice) -> Array:
+        bias = _of_group(self._bias, group) if self._bias else None
         if self._integers:
-            scale = _of_group(self._scale, 1, group) if self._scale else np.ones(1)
+            scale = _of_group(self._scale, group) if self._scale else np.ones(1)
             row_scale = self._row_scale[0].array[span] if self._row_scale else None
             result = integer_product(source, weight, scale, row_scale, bias, self.y[0].dtype)
             return self._activation.value(result) if self._activation else result
         weight = weight.astype(np.float32, copy=False)
         if self._weight_offset:
-            weight += _of_group(self._weight_offset, 1, group).astype(np.float32)
+            weight += _of_group(self._weight_offset, group).astype(np.float32)
         if self._weight_scale:
-            weight *= _of_group(self._weight_scale, 1, group).astype(np.float32)
+            weight *= _of_group(self._weight_scale, group).astype(np.float32)
         result = source.astype(np.float32, copy=False) @ weight
         return result if bias is None else result + bias.astype(np.float32)
 
@@ -220,13 +229,20 @@ _DTYPES = {
 _INPUTS = "x weight bias_optional scale_optional offset_optional antiquant_scale_optional antiquant_offset_optional"
 _SINCE_V4 = f"per_token_scale_optional group_list_optional {_ACTIVATION} split_item group_type group_list_type act_type"
 _OUTPUTS = "y activation_feature_out_optional dyn_quant_scale_out_optional"
-for _version, _parameters in {
-    "": "group_list split_item y",
-    "V2": "group_list split_item group_type y",
-    "V3": "group_list_optional split_item group_type y",
-    "V4": f"{_SINCE_V4} {_OUTPUTS}",
-    "V5": f"{_SINCE_V4} tuning_config_optional {_OUTPUTS}",
-}.items():
-    _name, _header = f"GroupedMatmul{_version}", f"grouped_matmul_{_version.lower()}".strip("_")
-    # The groups need not fill `x`, so its never-written rows matter only if they are in one.
-    declare_version(_name, _header, _GroupedProduct, f"{_INPUTS} {_parameters}", FLOATS, _DTYPES, moves=["x"])
+for _name, _suffix, _parameters in (
+    ("", "", "group_list split_item y"),
+    ("V2", "_v2", "group_list split_item group_type y"),
+    ("V3", "_v3", "group_list_optional split_item group_type y"),
+    ("V4", "_v4", f"{_SINCE_V4} {_OUTPUTS}"),
+    ("V5", "_v5", f"{_SINCE_V4} tuning_config_optional {_OUTPUTS}"),
+    ("WeightNz", "_weight_nz", f"{_SINCE_V4} tuning_config_optional quant_group_size {_OUTPUTS}"),
+):
+    declare_version(
+        f"GroupedMatmul{_name}",
+        f"grouped_matmul{_suffix}",
+        partial(_GroupedProduct, tiled=_name == "WeightNz"),
+        f"{_INPUTS} {_parameters}",
+        FLOATS,
+        _DTYPES,
+        moves=["x"],  # the groups need not fill it, so its never-written rows matter only if they are in one
+    )

@@ -1,12 +1,13 @@
 """Products with quantized weights, or with two quantized factors."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from foothill.errors import unsupported
 from foothill.operators.datatype import EVERYTHING, FLOATS, DataType
-from foothill.operators.descriptors import Array
+from foothill.operators.descriptors import FORMAT_NZ, Array
 from foothill.operators.families.layouts import matrices, nibbles
 from foothill.operators.families.products import common_batch
 from foothill.operators.families.quantization import PACKED_SCALES, rounded, unpacked
@@ -134,7 +135,9 @@ def _quantized_product(
     transpose_x2: bool,
     group_size: int = 0,
     out: Output,
+    tiled: bool = False,
 ) -> Compute:
+    require(not tiled or x2.view.format == FORMAT_NZ, f"{x2} must be in ACL_FORMAT_FRACTAL_NZ")
     if x1.dtype is not DataType.INT8 or x2.dtype is not DataType.INT8 or group_size:
         raise unsupported("quantized products of other types than ACL_INT8, or with scales for groups")
     for each in y_scale, x1_offset, y_offset:
@@ -179,10 +182,18 @@ _QUANTIZED_DTYPES = {
     "x2_scale": {*PACKED_SCALES, DataType.FLOAT, DataType.BF16},
     "bias": FLOATS | {DataType.INT32},
 }
-for _version, _parameters in {
-    3: "x2_scale x2_offset bias transpose_x1 transpose_x2",
-    4: "x2_scale x2_offset x1_scale bias transpose_x1 transpose_x2",
-    5: "x1_scale x2_scale y_scale x1_offset x2_offset y_offset bias transpose_x1 transpose_x2 group_size",
-}.items():
-    _name, _header = f"QuantMatmulV{_version}", f"quant_matmul_v{_version}"
-    declare_version(_name, _header, _quantized_product, f"x1 x2 {_parameters} out", [DataType.INT8], _QUANTIZED_DTYPES)
+_SINCE_V5 = "x1_scale x2_scale y_scale x1_offset x2_offset y_offset bias transpose_x1 transpose_x2 group_size"
+for _name, _suffix, _parameters in (
+    ("V3", "v3", "x2_scale x2_offset bias transpose_x1 transpose_x2"),
+    ("V4", "v4", "x2_scale x2_offset x1_scale bias transpose_x1 transpose_x2"),
+    ("V5", "v5", _SINCE_V5),
+    ("WeightNz", "weight_nz", _SINCE_V5),
+):
+    declare_version(
+        f"QuantMatmul{_name}",
+        f"quant_matmul_{_suffix}",
+        partial(_quantized_product, tiled=_name == "WeightNz"),
+        f"x1 x2 {_parameters} out",
+        [DataType.INT8],
+        _QUANTIZED_DTYPES,
+    )
