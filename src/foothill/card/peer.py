@@ -12,6 +12,7 @@ from typing import NamedTuple
 from foothill import address_space, system
 from foothill.errors import AclError
 from foothill.findings.site import Frame, Site
+from foothill.runtime.lane import Abandoned
 from foothill.status import Status
 
 MAX_ARGUMENT_BYTES = 1 << 30
@@ -53,6 +54,8 @@ class ClientMemory:
             try:
                 return system.copy_with_process(self._pid, local, remote, size, to_remote=to_client)
             except OSError as error:
+                if error.errno == errno.ESRCH:
+                    raise Abandoned from None  # it died during the call, so the pointer is not to blame
                 if error.errno not in (errno.EPERM, errno.ENOSYS):
                     return 0
                 self._direct = False
