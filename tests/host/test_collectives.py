@@ -161,6 +161,16 @@ def test_a_rank_whose_call_faults_does_not_hang_its_peer(pair, findings):
     assert {each.rule.id for each in findings()} == {"out-of-bounds"}
 
 
+def test_a_buffer_is_freed_while_its_rank_waits(pair, findings):
+    data = pair.uploads(ROWS)
+    pair.call(1, "HcclRecv", data[1], 4, INT32, 0)
+    assert pair.aclrtSynchronizeStreamWithTimeout(pair.streams[1], 30) == 507046
+    pair.do("aclrtFree", data[1])
+    pair.call(0, "HcclSend", data[0], 4, INT32, 1)
+    assert pair.synchronize()[1] != 0
+    assert [each.rule.id for each in findings()] == ["use-after-free"]
+
+
 def test_a_mismatch_fails_the_communicator_for_good(pair, findings):
     data, out = pair.uploads(ROWS), pair.uploads(ROWS)
     for rank in pair:

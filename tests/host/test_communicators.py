@@ -63,6 +63,11 @@ def test_the_headers_are_c_with_the_vendors_layouts(run, tmp_path):
     assert (done.status, done.stdout, done.stderr) == (0, "alone 4108 2240 320 32 1 HCCL_E_PTR", "")
 
 
+def test_a_communicator_can_leak(run, tmp_path):
+    (tmp_path / "leak.c").write_text(PROGRAM.replace("HcclCommDestroy(comm)", "0"))
+    assert run("--leaks", "leak.c").rules == ["leak"]
+
+
 def test_the_deterministic_setting_is_kept(pair):
     for value in 1, 0:
         pair.do("HcclSetConfig", 0, value)

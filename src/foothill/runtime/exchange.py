@@ -8,9 +8,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from foothill import address_space
+from foothill.checks.clocks import Moment
 from foothill.checks.extent import Extent
 from foothill.errors import AclError, unsupported
 from foothill.findings.finding import Finding, Label
+from foothill.findings.rules import Level
 from foothill.runtime import payload
 from foothill.runtime.access import Access, declare, judge_on_device, uninitialized
 from foothill.runtime.communicator import named, report_mismatch
@@ -37,16 +40,21 @@ def check_stream(call: Call, stream: Stream) -> None:
 
 def submit(thread: Thread, calls: Sequence[tuple[Call, Stream]]) -> None:
     """Calls that are submitted together do not wait for each other."""
-    finishes = []
+    offers = []
+    firsts: dict[Stream, Offer] = {}
     for call, stream in calls:
         call.communicator.threads.add(thread)
-        offer = Offer(call, _accesses(call, call.sends.values(), writes=False))
+        accesses = _accesses(call, call.sends.values(), writes=False) + _accesses(
+            call, call.receives.values(), writes=True
+        )
+        offer = Offer(call, accesses, firsts.get(stream))
+        firsts.setdefault(stream, offer)
         if not stream.capture:
             offer.book()
         stream.submit(thread, offer)
-        finishes.append((stream, Finish(offer, _accesses(call, call.receives.values(), writes=True))))
-    for stream, finish in finishes:
-        stream.submit(thread, finish)
+        offers.append((stream, offer))
+    for stream, offer in offers:
+        stream.submit(thread, Finish(offer))
 
 
 def _accesses(call: Call, buffers: Iterable[Buffer], *, writes: bool) -> list[Access]:
@@ -59,11 +67,16 @@ def _accesses(call: Call, buffers: Iterable[Buffer], *, writes: bool) -> list[Ac
 
 
 class Offer(Task):
+    """It declares the call's writes too, since on a card they may begin at once."""
+
     meeting: Meeting
 
-    def __init__(self, call: Call, accesses: Iterable[Access]) -> None:
+    def __init__(self, call: Call, accesses: Iterable[Access], first: Offer | None) -> None:
+        """`first` is the earliest of the offers that came to this stream together, unless this one is."""
         super().__init__(call.site, accesses)
         self.call = call
+        self._first = first
+        self._start: Moment | None = None
         self.launched = self  # what stands in for it in its graph's latest launch
 
     def book(self) -> None:
@@ -71,7 +84,7 @@ class Offer(Task):
         self.provides = self.meeting, self.call.seat
 
     def for_launch(self) -> Task:
-        self.launched = Offer(self.call, self.accesses)
+        self.launched = Offer(self.call, self.accesses, self._first and self._first.launched)
         self.launched.book()
         return self.launched
 
@@ -85,8 +98,10 @@ class Offer(Task):
         with lane.scheduler.unlocked():
             copies = {buffer: buffer.read() for buffer in set(call.sends.values())}
         payloads = {seat: Payload(copies[each], each.written_bits(written)) for seat, each in call.sends.items()}
-        now = lane.timeline.now()  # a peer that has finished cannot tell that this rank is done with its buffers
-        self.meeting.arrive(call.seat, Arrival(now._replace(time=now.time - 1), payloads))
+        # A peer that has finished cannot tell that this rank is done with its buffers, so it gets the moment before.
+        now = lane.timeline.now()
+        self._start = (self._first and self._first._start) or now._replace(time=now.time - 1)
+        self.meeting.arrive(call.seat, Arrival(self._start, payloads))
 
     def skip(self) -> None:
         member = self.call.communicator
@@ -94,19 +109,21 @@ class Offer(Task):
             member.group.failure = member.group.failure or f"the stream of rank {member} failed or was aborted"
 
     def _check_written(self, lane: Lane) -> None:
+        written = lane.process.machine.memory.written
         for access in self.accesses:
-            address = lane.process.machine.memory.written.first_unwritten(access.extent)
-            if address is not None and access.allocation and access.allocation.device:
+            tracked = not access.writes and access.extent.start in address_space.DEVICE
+            if tracked and (address := written.first_unwritten(access.extent)) is not None:
                 lane.process.report(uninitialized(access, address))
 
 
 class Finish(Task):
-    def __init__(self, offer: Offer, accesses: Iterable[Access]) -> None:
-        super().__init__(offer.site, accesses)
+    def __init__(self, offer: Offer) -> None:
+        super().__init__(offer.site)
+        self.allocations = offer.allocations
         self.offer = offer
 
     def for_launch(self) -> Task:
-        return Finish(self.offer.launched, self.accesses)
+        return Finish(self.offer.launched)
 
     def ready(self) -> bool:
         return self.offer.meeting.agreed or bool(self.offer.meeting.group.failure)
@@ -116,11 +133,11 @@ class Finish(Task):
         for seat, member in meeting.absent():
             yield from [(meeting, seat)] if seat in meeting.calls else member.drivers
 
-    def judge(self, access: Access) -> Finding | None:
-        return judge_on_device(access)
-
     def run(self, lane: Lane) -> None:
         call, meeting, written = self.offer.call, self.offer.meeting, lane.process.machine.memory.written
+        for finding in filter(None, map(judge_on_device, self.offer.accesses)):
+            if finding.level is Level.ERROR:  # the offer has reported it, or else the free that came since
+                raise AclError(self.fault_status, finding.title, rule=None)
         if not meeting.agreed:
             for buffer in call.receives.values():  # one finding is enough
                 buffer.mark(written)

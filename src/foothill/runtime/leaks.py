@@ -31,6 +31,7 @@ def _names(function: str, noun: str) -> bool:
     asks = {
         "graph": ("CaptureBegin", "BuildBegin"),
         "executor": ("GetWorkspaceSize",),
+        "communicator": ("CommInit", "CreateSubComm"),
         "kernel binary": ("BinaryLoad",),
     }
     return any(word in function for word in asks.get(noun, ())) or (
