@@ -59,6 +59,7 @@ def test_scatter(x):
 def test_scatter_add(x):
     for a, dim, index, src in scatterings(x):
         yield a, dim, index, src, Out(wide(a).scatter_add(dim, index, wide(src)), x.dtype)
+    yield (a := x(3)), 0, zeros(0, dtype=torch.uint8), x(0), Out(a)
 
 
 @covers("ScatterValue")
@@ -110,6 +111,7 @@ test_refusals = refusals(
     ("InplaceIndexCopy", (zeros(3, 2), 0, torch.tensor([0]), zeros(2, 2)), "`source` has the shape [2, 2]"),
     ("InplaceIndexFillTensor", (zeros(3), 0, (0, 3), 1.0), "`index` holds 3"),
     ("ScatterAdd", (zeros(3), 0, torch.tensor([0, 1]), zeros(1), zeros(3)), "does not fit into `src`"),
+    ("ScatterAdd", (zeros(3), 0, zeros(1), zeros(1), zeros(3)), "`index` is ACL_FLOAT"),
     ("InplaceScatterReduce", (zeros(3), 0, torch.tensor([0]), zeros(1), 6, True), "`reduce` is 6"),
     ("EmbeddingDenseBackward", (zeros(3, 2), torch.tensor([0]), 4, 0, False, zeros(4, 2)), "a row for each"),
 )

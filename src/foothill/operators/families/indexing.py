@@ -4,7 +4,7 @@ import numpy as np
 
 from foothill.errors import unsupported
 from foothill.operators.datatype import COMPLEXES, EVERYTHING, INDICES, NUMBERS
-from foothill.operators.families.positions import along, element_key, require_within, with_axis
+from foothill.operators.families.positions import ANY_INDEX, along, element_key, require_within, with_axis
 from foothill.operators.operands import Input, Output, require
 from foothill.operators.operator import Compute, operator
 
@@ -53,12 +53,10 @@ def take(self: Input, index: Input, out: Output) -> Compute:
     return lambda: out.set(self.array.ravel()[index.indices(self.size, negative=True)])
 
 
-@operator("Gather", "gather", EVERYTHING - COMPLEXES, other_dtypes={"index": EVERYTHING}, moves=["self"])
+@operator("Gather", "gather", EVERYTHING - COMPLEXES, other_dtypes=ANY_INDEX, moves=["self"])
 def gather_elements(self: Input, dim: int, index: Input, out: Output) -> Compute:
     axis = self.axis(dim)
-    if index.size:  # an empty one may be of any type, but not of any rank
-        index.require_dtype(*sorted(INDICES))
-    index.require_rank(*([self.rank] if self.rank > 1 else [0, 1]))
+    index.require_rank(*([self.rank] if self.rank > 1 else [0, 1]))  # even if it is empty, unlike in PyTorch
     require_within(index, self, axis)
     out.expect(index.shape, self.dtype)
 

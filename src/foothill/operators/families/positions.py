@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from foothill.operators.datatype import BOOLEAN, COMPLEXES, FLOATS, INDICES, NUMBERS, DataType, widened
+from foothill.operators.datatype import BOOLEAN, COMPLEXES, EVERYTHING, FLOATS, INDICES, NUMBERS, DataType, widened
 from foothill.operators.descriptors import Array
 from foothill.operators.operands import Input, Operand, Output, Shape, cast, require
 
@@ -13,6 +13,7 @@ Key = tuple[Any, ...]  # a NumPy subscript
 # The types of most operators that have no fallback on the AI CPU.
 CORE_TYPES = FLOATS | INDICES | BOOLEAN | {DataType.INT8, DataType.UINT8}
 NON_COMPLEX = NUMBERS - COMPLEXES
+ANY_INDEX = {"index": EVERYTHING}  # an empty one may be of any type, so `require_within` checks the others
 
 
 def with_axis(shape: Shape, axis: int, *lengths: int) -> Shape:
@@ -26,6 +27,8 @@ def along(axis: int, subscript: Any) -> Key:
 
 def require_within(index: Input, tensor: Operand, free_axis: int | None = None) -> None:
     """Each element of `index` has a counterpart in `tensor`, except along one axis. An empty one always fits."""
+    if index.size:
+        index.require_dtype(*sorted(INDICES))
     inner, outer = index.shape or (1,), tensor.shape or (1,)
     fits = len(inner) == len(outer) and all(at == free_axis or inner[at] <= outer[at] for at in range(len(inner)))
     message = f"{index} has the shape {list(index.shape)}, which does not fit into {tensor} {list(tensor.shape)}"

@@ -9,6 +9,7 @@ from foothill.errors import unsupported
 from foothill.operators.datatype import BOOLEAN, COMPLEXES, FLOATS, INDICES, NUMBERS, DataType, spelled
 from foothill.operators.descriptors import Array
 from foothill.operators.families.positions import (
+    ANY_INDEX,
     NON_COMPLEX,
     Key,
     along,
@@ -99,17 +100,17 @@ _COMBINE: dict[int, np.ufunc] = {
 }
 
 
-@operator("Scatter", "scatter", NUMBERS, other_dtypes=_INDEX, in_place=True, moves=["self", "src"])
+@operator("Scatter", "scatter", NUMBERS, other_dtypes=ANY_INDEX, in_place=True, moves=["self", "src"])
 def scatter(self: Input, dim: int, index: Input, src: Input, reduce: int, out: Output) -> Compute:
     return scatter_reduce(self, dim, index, src, reduce, True, out)
 
 
-@operator("ScatterAdd", "scatter_add", NUMBERS, other_dtypes=_INDEX, moves=["self"])
+@operator("ScatterAdd", "scatter_add", NUMBERS, other_dtypes=ANY_INDEX, moves=["self"])
 def scatter_add(self: Input, dim: int, index: Input, src: Input, out: Output) -> Compute:
     return scatter_reduce(self, dim, index, src, _Reduce.ADD, True, out)
 
 
-@operator("ScatterReduce", "scatter_reduce", NUMBERS, other_dtypes=_INDEX, in_place=True, moves=["self", "src"])
+@operator("ScatterReduce", "scatter_reduce", NUMBERS, other_dtypes=ANY_INDEX, in_place=True, moves=["self", "src"])
 def scatter_reduce(
     self: Input, dim: int, index: Input, src: Input, reduce: int, include_self: bool, out: Output
 ) -> Compute:
@@ -119,7 +120,7 @@ def scatter_reduce(
     return _scatter(self, dim, index, lambda: np.atleast_1d(src.array)[used], reduce, include_self, out)
 
 
-@operator("ScatterValue", "scatter", NUMBERS, other_dtypes=_INDEX, in_place=True, moves=["self"])
+@operator("ScatterValue", "scatter", NUMBERS, other_dtypes=ANY_INDEX, in_place=True, moves=["self"])
 def scatter_value(self: Input, dim: int, index: Input, value: Number, reduce: int, out: Output) -> Compute:
     _require_no_imaginary_part(value, self)
     return _scatter(self, dim, index, lambda: value.to(self.dtype), reduce, True, out)
