@@ -106,3 +106,18 @@ def test_expandable_segments():
     del parts[1:]
     torch.npu.empty_cache()
     assert torch.cat([parts[0], parts[0] + 2]).mean().item() == 1
+
+
+@pytest.mark.parametrize("internal_formats", [False, True])
+def test_weights_cast_to_the_cubes_layout(internal_formats):
+    torch.npu.config.allow_internal_format = internal_formats  # without them the cast is a copy
+    x, weight = torch.randn(4, 40).half(), torch.randn(40, 24).half()
+    cast = torch.ops.npu.npu_format_cast(weight.npu(), 29)
+    assert torch.ops.npu.get_npu_format(cast) == (29 if internal_formats else 2)
+    assert_close(((x.npu() @ cast).cpu(), cast.cpu()), (x @ weight, weight))
+
+
+def test_marks_for_the_profiler_do_no_harm():
+    x = torch.ones(2, device="npu")
+    torch.npu.mstx.mark("here")
+    assert x.sum().item() == 2

@@ -40,6 +40,9 @@ class Format(IntEnum):
     FRACTAL_NZ_C0_8 = 54
 
 
+PLAIN_FORMATS = {Format.ND, Format.NCL, Format.NCHW, Format.NCDHW}
+
+
 @acl_base_rt.function("aclDataTypeSize")
 def data_type_size(thread: Thread, data_type: DataType) -> Size:
     return data_type.size_bytes if isinstance(data_type, DataType) else 8

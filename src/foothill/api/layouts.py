@@ -5,13 +5,16 @@ from array import array
 from typing import Annotated
 
 from foothill.abi.ctype import I32, I64, U64, Const, Out, PointerType
+from foothill.api.base import PLAIN_FORMATS
 from foothill.api.operators import header
+from foothill.errors import AclError
 from foothill.operators.datatype import EVERYTHING, DataType, spelled
 from foothill.operators.descriptors import FORMAT_NZ, IntArray, Tensor
 from foothill.operators.families.layouts import require_castable, tile_columns, tiled_shape
 from foothill.operators.families.weight_layouts import filter_shape
 from foothill.operators.operands import require
 from foothill.runtime.thread import Thread
+from foothill.status import Status
 
 _weights = header("trans_matmul_weight")
 
@@ -64,6 +67,8 @@ def cast_shape(
 ) -> None:
     """Gives the storage's shape, which the caller frees with delete[]. `additionalDtype` sets the tiles' width."""
     view, shape = src_tensor.view, src_tensor.view.shape
+    if {view.format, dst_format} <= PLAIN_FORMATS:  # frameworks ask all the same, and then copy
+        raise AclError(Status.NN_RUNTIME_ERROR, "there is no cast between two plain formats", rule=None)
     require_castable(view.format, dst_format)
     require(2 <= len(shape) <= 6, f"`srcTensor` has {len(shape)} axes, but must have from 2 to 6")
     if dst_format == FORMAT_NZ:

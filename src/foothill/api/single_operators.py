@@ -1,21 +1,24 @@
 """The single-operator interface (aclop), which compiles an operator by its name.
 
-Foothill runs none of these. Frameworks link the interface and fall back to it, so all that leads up to a launch
-works, and the launch then names the operator.
+Foothill runs none of these but a plain copy. Frameworks link the interface and fall back to it, so all that leads up
+to a launch works, and the launch then names the operator.
 """
 
 from enum import IntEnum
 from typing import Annotated, Any
 
-from foothill.abi.ctype import F32, I32, I64, U8, Char, Const, In, Out, PointerType, Size, const_pointer, ctype_of
+from foothill.abi.ctype import F32, I32, I64, U8, Char, Const, In, Out, Size, const_pointer, ctype_of
 from foothill.abi.header import Header
+from foothill.api.base import DataBuffer
 from foothill.api.headers import acl_op
+from foothill.api.tensor_descs import TensorDesc
 from foothill.errors import AclError, unsupported
 from foothill.operators.datatype import DataType
 from foothill.runtime.process import Process
 from foothill.runtime.resource import Resource
 from foothill.runtime.stream import Stream
 from foothill.runtime.thread import Thread
+from foothill.runtime.transfer import Copy
 from foothill.status import Status
 
 compiler = Header("acl/acl_op_compiler.h", includes=["acl/acl_op.h"], libraries=["acl_op_compiler"])
@@ -133,8 +136,8 @@ def get_option(thread: Thread, opt: Option, value: Out[Char], length: Size) -> N
     value.put_text(options[opt], length)
 
 
-_Descs = Annotated[int, PointerType("const aclTensorDesc* const*")]
-_Buffers = Annotated[int, PointerType("const aclDataBuffer* const*")]
+_Descs = Out[Annotated[Const[TensorDesc], const_pointer]]
+_Buffers = Out[Annotated[Const[DataBuffer], const_pointer]]
 
 
 @compiler.function("aclopCompileAndExecuteV2")
@@ -154,8 +157,14 @@ def compile_and_execute(
     op_path: str | None,
     stream: Stream | None,
 ) -> None:
-    """Always unsupported."""
-    refusal = unsupported(f"the single operator {op_type}, or any other: it runs those of aclnn")
+    """Only Identity between tensors of one layout, with which torch-npu copies. The rest is unsupported."""
+    if (op_type, num_inputs, num_outputs) == ("Identity", 1, 1) and input_desc and inputs and output_desc and outputs:
+        desc, source, target = input_desc.get(), inputs.get(), outputs.get()
+        if desc.is_stored_like(output_desc.get()):
+            if size := min(source.size, target.size):
+                Copy(thread, target.address or 0, source.address or 0, size).queue_on(thread, thread.stream(stream))
+            return
+    refusal = unsupported(f"the single operator {op_type}: it runs the operators of aclnn")
     if thread.process.part(_Options)[Option.OP_JIT_COMPILE] == "enable":
         refusal.help = "switch just-in-time compilation off; in PyTorch, torch.npu.set_compile_mode(jit_compile=False)"
     raise refusal

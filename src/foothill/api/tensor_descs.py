@@ -4,7 +4,7 @@ import math
 from enum import IntEnum
 
 from foothill.abi.ctype import I32, I64, Const, In, Out, Size
-from foothill.api.base import Format
+from foothill.api.base import PLAIN_FORMATS, Format
 from foothill.api.headers import acl_base_mdl
 from foothill.errors import AclError
 from foothill.operators.datatype import DataType
@@ -32,6 +32,11 @@ class TensorDesc(Resource):
         self.format = self.storage_format = format
         self.name = ""
         self.placement = Placement.DEVICE
+
+    def is_stored_like(self, other: "TensorDesc") -> bool:
+        formats = {self.storage_format, other.storage_format}
+        same_order = len(formats) == 1 or formats <= PLAIN_FORMATS
+        return same_order and (self.dtype, self.storage_dims) == (other.dtype, other.storage_dims)
 
 
 acl_base_mdl.handle(TensorDesc, "aclTensorDesc", opaque_struct=True)
