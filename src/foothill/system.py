@@ -1,5 +1,6 @@
 """The Linux calls that Python's standard library lacks."""
 
+import contextlib
 import ctypes
 import mmap
 import os
@@ -75,6 +76,16 @@ def die_with_parent(signal_number: int) -> None:
 def adopt_orphans() -> None:
     """Makes this process the parent of every descendant that loses its own."""
     _libc.prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
+
+
+def lineage(pid: int) -> list[int]:
+    """A process, its parent, and so on, as far as they can be seen."""
+    pids = []
+    with contextlib.suppress(OSError):
+        while pid:
+            pids.append(pid)
+            pid = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[1])
+    return pids
 
 
 def python_command(module: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Whole programs from their start to their exit, and what Foothill lacks."""
 
 import re
+import sys
 
 import pytest
 import torch
@@ -29,3 +30,16 @@ def test_the_legacy_path_is_refused_by_name(faulty):
         assert (x * x).tolist() == [1] * 4  # error: unsupported
     except RuntimeError as error:
         assert faulty and re.search(r"single operator Mul\b.*jit_compile=False", str(error), re.DOTALL)
+
+
+def test_under_pytest_a_finding_fails_its_own_test_alone(run, tmp_path):
+    (tmp_path / "test_it.py").write_text("""
+import torch
+def test_unseen_fault(): torch.nn.Embedding(2, 2).npu()(torch.tensor([2]).npu())
+def test_innocent(): assert torch.ones(2).npu().sum().item() == 2
+def test_seen_fault(): torch.nn.Embedding(2, 2).npu()(torch.tensor([2]).npu()).cpu()
+def test_innocent_too(): assert torch.ones(2).npu().sum().item() == 2
+""")
+    done = run(sys.executable, "-m", "pytest", "-v", "--tb=no")
+    assert re.findall(r"::test_\w+ ([A-Z]+)", done.stdout) == ["FAILED", "PASSED", "FAILED", "PASSED"]
+    assert done.rules == ["out-of-bounds"] * 2

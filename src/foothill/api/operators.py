@@ -1,7 +1,5 @@
 """Derives the two C functions of each operator from its declaration."""
 
-import importlib
-import pkgutil
 from dataclasses import replace
 from typing import Any
 
@@ -100,8 +98,7 @@ def _export(operator: Operator) -> None:
     header(operator.header).add(operator.symbol, _LAUNCH, launch)
 
 
-for _family in pkgutil.iter_modules(families.__path__):
-    importlib.import_module(f"{families.__name__}.{_family.name}")
+families.load()
 for _operator in OPERATORS.values():
     _export(_operator)
 for _name in _UMBRELLAS:

@@ -8,6 +8,7 @@ from foothill.errors import AclError, internal_error
 from foothill.findings import rules
 from foothill.findings.codes import ADVICE
 from foothill.findings.finding import Finding, Label
+from foothill.findings.site import Dialect
 from foothill.runtime.lane import Abandoned
 from foothill.runtime.thread import Thread
 from foothill.status import Status
@@ -24,11 +25,21 @@ def call(thread: Thread, function: Function, words: bytes) -> int | str:
         raise
     except Exception as raised:
         error = raised if isinstance(raised, AclError) else internal_error(raised)
+        if thread.site.dialect is Dialect.PYTORCH:
+            _suit_pytorch(thread, error)
         _record(thread, function, error)
         return function.code_of(error.status)[0] & 0xFFFF_FFFF if function.returns_status else 0
     if result is None or function.result is VOID:
         return 0
     return result if isinstance(result, str) else int.from_bytes(function.result.store(result), "little")
+
+
+def _suit_pytorch(thread: Thread, error: AclError) -> None:
+    thread.messages.clear()  # those of its probes, which it never fetches, would show in the next exception
+    if error.status is Status.RT_MEMORY_ALLOCATION:
+        error.rule = None  # its allocator finds the limit by trying, and raises an error of its own if that is final
+    elif error.rule is rules.UNSUPPORTED and error.status is Status.RT_FEATURE_NOT_SUPPORT:
+        error.status = Status.API_NOT_SUPPORT  # it would take the other code for a warning, and go on
 
 
 def _record(thread: Thread, function: Function, error: AclError) -> None:
@@ -40,9 +51,7 @@ def _record(thread: Thread, function: Function, error: AclError) -> None:
     text = f"[PID: {thread.process.pid}] {stamp} {_heading(error.status)}: {function.name} failed: {error.message}\n"
     if len(thread.messages) < _MAX_MESSAGES:
         thread.messages.append(text + solution)
-    # PyTorch's allocator finds the limit by trying, then empties its cache, and has an error of its own for the rest.
-    probe = error.status is Status.RT_MEMORY_ALLOCATION and thread.site.in_pytorch
-    if error.rule and not probe:
+    if error.rule:
         outcome = "{} ({})".format(*function.code_of(error.status)) if function.returns_status else "NULL"
         here = Label.at(thread.site, "" if function.result is VOID else f"returns {outcome}")
         title = f"{function.name}: {error.message}"

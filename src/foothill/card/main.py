@@ -55,7 +55,7 @@ def _serve_supervised(machine: Machine, listener: socket.socket, directory: Path
         threading.Thread(target=_adopt_workers, args=[machine, reporter, directory], daemon=True).start()
     server = Server(machine, reporter, on_idle=None)
     threading.Thread(target=server.accept_for_ever, args=[listener], daemon=True).start()
-    told_to_stop = sys.stdin.buffer.read()
+    told_to_stop = sys.stdin.buffer.read(1)
     with machine.scheduler.lock:
         reporter.close()
         machine.workers.close()

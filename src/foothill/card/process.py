@@ -76,8 +76,10 @@ def running(sdk: Sdk, settings: Settings) -> Iterator[Card]:
         card = Card(directory, sdk, settings)
     except OSError as error:
         raise UsageError(f"cannot start the card: {error}") from None
+    owner = os.getpid()
     try:
         yield card
     finally:
-        card.stop()
-        shutil.rmtree(directory, ignore_errors=True)
+        if os.getpid() == owner:  # and not a fork of it
+            card.stop()
+            shutil.rmtree(directory, ignore_errors=True)

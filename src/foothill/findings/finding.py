@@ -1,13 +1,14 @@
 """A finding is a value: checks make it, and renderers show it last."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Self
 
+from foothill.findings import dialects
 from foothill.findings.location import Location
-from foothill.findings.pytorch import PYTORCH_HELP
 from foothill.findings.rules import Level, Rule
-from foothill.findings.site import Site, locate
+from foothill.findings.site import Dialect, Site, locate
 
 
 @dataclass(frozen=True)
@@ -16,11 +17,11 @@ class Label:
 
     location: Location
     text: str = ""
-    in_pytorch: bool = False
+    dialect: Dialect = Dialect.C
 
     @classmethod
     def at(cls, site: Site, text: str = "") -> Self:
-        return cls(locate(site), text, site.in_pytorch)
+        return cls(locate(site), text, site.dialect)
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ class Finding:
         return Level.WARNING if self.lenient else self.rule.level
 
     @property
+    def identity(self) -> Hashable:
+        """Findings of one rule between the same lines are repeats. With no line to go by, the title decides."""
+        places = [label.location for label in (self.primary, *self.related)]
+        return self.rule.id, self.level, self.suppression, "" if self.primary.location.line else self.title, *places
+
+    @property
     def fix(self) -> str:
-        in_its_terms = PYTORCH_HELP.get(self.rule) if self.primary.in_pytorch else None
-        return in_its_terms or self.help or self.rule.help
+        return dialects.HELP[self.primary.dialect].get(self.rule) or self.help or self.rule.help

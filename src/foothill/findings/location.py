@@ -67,13 +67,19 @@ def _split_call(text: str, position: int) -> tuple[tuple[str, ...], int]:
     return (), position
 
 
-@functools.lru_cache(maxsize=64)
 def _read_lines(path: str) -> list[str]:
+    """A card may outlast an edit of the file."""
     file = Path(path)
     try:
-        data = file.read_bytes() if file.is_file() and file.stat().st_size <= _MAX_SOURCE_BYTES else b""
+        status = file.stat()
+        return _lines(file, status.st_mtime_ns) if file.is_file() and status.st_size <= _MAX_SOURCE_BYTES else []
     except OSError:
         return []
+
+
+@functools.lru_cache(maxsize=64)
+def _lines(file: Path, changed_at: int) -> list[str]:
+    data = file.read_bytes()
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from foothill.findings import suppressions
-from foothill.findings.finding import Finding
+from foothill.findings.finding import Finding, Suppression
 from foothill.findings.rules import Level
 
 _PROMPT_REPEATS = 1000  # of one finding; the count beyond that reaches the journal only at the end
@@ -28,10 +28,9 @@ class Reporter:
         self._indices: dict[Hashable, int] = {}
         self._counts: list[int] = []
 
-    def report(self, finding: Finding) -> None:
-        if suppression := suppressions.judge(finding, self.suppressions or ()):
-            finding = replace(finding, suppression=suppression)
-        index = self._indices.setdefault(_identity(finding), len(self._counts))
+    def report(self, finding: Finding, *, quietly: bool = False) -> None:
+        finding = replace(finding, suppression=finding.suppression or self.suppression_of(finding))
+        index = self._indices.setdefault(finding.identity, len(self._counts))
         if index < len(self._counts):
             self._counts[index] += finding.count
             if self._counts[index] <= _PROMPT_REPEATS:
@@ -39,12 +38,15 @@ class Reporter:
             return
         self._counts.append(finding.count)
         self._record(finding)
-        if suppression:
+        if finding.suppression or quietly:
             return
         self.errors += finding.level is Level.ERROR
         from foothill.findings import terminal  # Rich is slow to import, and most runs are clean
 
         self.say(terminal.render(finding, color=terminal.wants_color(self._output_fd)))
+
+    def suppression_of(self, finding: Finding) -> Suppression | None:
+        return suppressions.judge(finding, self.suppressions or ())
 
     def start_over(self) -> None:
         """What was found before is shown again, if it recurs."""
@@ -63,13 +65,6 @@ class Reporter:
         if self._journal is not None:
             with self._journal.open("ab") as journal:
                 pickle.dump(entry, journal)
-
-
-def _identity(finding: Finding) -> Hashable:
-    """Findings of one rule between the same lines are repeats. With no line to go by, the title decides."""
-    places = [label.location for label in (finding.primary, *finding.related)]
-    title = "" if finding.primary.location.line else finding.title
-    return finding.rule.id, finding.level, finding.suppression, title, *places
 
 
 def read_journal(path: Path) -> list[Finding]:

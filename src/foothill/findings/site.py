@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,14 @@ _LIBRARY_HEADERS = re.compile(r"/usr/include/|/include/c\+\+/|/lib/gcc/")
 _SYSTEM_LIBRARIES = re.compile(r"/(libc|libpthread|libstdc\+\+|libffi|ld-linux)[-.][^/]*$")
 _PYTORCH = re.compile(r"/torch(_npu)?/lib/")
 _BELOW_SCRIPTS = re.compile(rf"{_PYTORCH.pattern}|/(libffi|_ctypes|_cffi_backend|(lib)?python3?)\b[^/]*$")
+
+
+class Dialect(Enum):
+    """What the user's code is written in, as far as advice goes."""
+
+    C = auto()
+    PYTORCH = auto()
+    PYTHON_API = auto()
 
 
 class Frame(NamedTuple):
@@ -32,9 +41,10 @@ class Site:
     script: tuple[str, int] | None = None  # the path and line of the Python code beyond the frames
 
     @property
-    def in_pytorch(self) -> bool:
-        """PyTorch made the call, so advice must be in its terms."""
-        return any(_PYTORCH.search(frame.module) for frame in self.frames)
+    def dialect(self) -> Dialect:
+        if any(_PYTORCH.search(frame.module) for frame in self.frames):
+            return Dialect.PYTORCH
+        return Dialect.PYTHON_API if self.script and not self.frames else Dialect.C
 
 
 @functools.lru_cache(maxsize=4096)

@@ -33,6 +33,7 @@ class Context(Resource):
         self.graphs: dict[Graph, None] = {}
         self.captures: list[Capture] = []  # those that are open
         self.parameters: dict[int, int] = {}  # those of aclrtCtxSetSysParamOpt
+        self.halted_by: AclError | None = None  # a fault on a stream that stops on failure; nothing runs after it
         self.default_stream = Stream(self, site)
         use.contexts.append(self)
 

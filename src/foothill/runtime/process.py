@@ -5,11 +5,13 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable
 
+from foothill import system
 from foothill.errors import AclError
 from foothill.findings.finding import Finding
 from foothill.findings.reporter import Reporter
 from foothill.findings.site import Site
 from foothill.runtime.client import HostMemory, Services
+from foothill.runtime.collector import Collectors
 from foothill.runtime.devices import VisibleDevices
 from foothill.runtime.guards import PinnedGuards
 from foothill.runtime.holdings import Holdings
@@ -29,6 +31,7 @@ class Process(Extensible):
         self.id = next(self._ids)  # unlike the pid, never used again
         self.machine = machine
         self.pid = pid
+        self.lineage = system.lineage(pid)
         self.host = host
         self.services = services
         self.reporter = reporter
@@ -47,7 +50,11 @@ class Process(Extensible):
         self.memory.on_free.append(self._check_free)
 
     def report(self, finding: Finding) -> None:
-        self.reporter.report(finding)
+        collector = self.machine.part(Collectors).of(self)
+        if collector and not self.reporter.suppression_of(finding):
+            collector.add(finding)
+        else:
+            self.reporter.report(finding)
 
     def _check_free(self, allocation: Allocation, site: Site) -> None:
         for finding in () if self.gone else self.lane.order.freed_in_use(allocation, site):

@@ -7,7 +7,6 @@ from collections import deque
 from dataclasses import dataclass
 from enum import IntFlag
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from foothill.checks.clocks import Moment, Timeline
 from foothill.errors import AclError, internal_error
@@ -27,9 +26,6 @@ if TYPE_CHECKING:
 
 MAX_STREAMS = 1984
 _QUEUE_DEPTH = 2048  # a host that gets further ahead waits, as on a card
-
-# After a fault on a stream that stops on failure, its whole context does nothing more.
-_halted: WeakKeyDictionary[Context, AclError] = WeakKeyDictionary()
 
 
 class StreamFlag(IntFlag):
@@ -159,7 +155,7 @@ class Stream(Resource):
 
     def take_fault(self) -> AclError | None:
         """The first fault since the last one was taken, unless one has halted the context."""
-        fault, self._fault = _halted.get(self.context, self._fault), None
+        fault, self._fault = self.context.halted_by or self._fault, None
         return fault and AclError(fault.status, fault.message, rule=None)
 
     def refuse_if_capturing(self) -> None:
@@ -178,7 +174,7 @@ class Stream(Resource):
         lane = self.lane
         while self._queue:
             job = self._queue[0]
-            lane.dropping = job.dropped or self.context in _halted
+            lane.dropping = job.dropped or self.context.halted_by is not None
             lane.timeline.acquire(job.submitted)
             try:
                 lane.await_any([job.task])
@@ -204,4 +200,4 @@ class Stream(Resource):
         fault = AclError(error.status, error.message, rule=None)  # without the frames that the first one holds
         self._fault = self._fault or fault
         if self.stops_on_failure:
-            _halted.setdefault(self.context, fault)
+            self.context.halted_by = self.context.halted_by or fault

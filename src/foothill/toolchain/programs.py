@@ -1,4 +1,4 @@
-"""Programs that `foothill run` builds from one source file, kept until a file that they depend on changes."""
+"""Programs and kernel binaries that are built from one source file, kept until a file that they depend on changes."""
 
 import json
 import os
@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from foothill import cache
+from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
 
 SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".c")
@@ -15,6 +16,18 @@ _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_P
 
 
 def executable(sdk: Sdk, source: str, flags: Sequence[str]) -> Path:
+    return _built(sdk, source, [*flags, *_IMPLICIT_LIBRARIES])
+
+
+def kernel_binary(sdk: Sdk, source: str, flags: Sequence[str]) -> Path:
+    if not Path(source).is_file():
+        raise UsageError(f"{source}: no such file")
+    if not source.endswith((*SUFFIXES, ".cce")):
+        raise UsageError(f"{source} is no Ascend C source: its name must end in .asc or .cpp")
+    return _built(sdk, source, [*flags, "--aicore-only", "-xasc"])
+
+
+def _built(sdk: Sdk, source: str, flags: Sequence[str]) -> Path:
     search = [os.environ.get(name, "") for name in _SEARCH_VARIABLES]
     entry = cache.directory("programs") / cache.digest(str(sdk.root), str(Path.cwd()), source, *flags, *search)
     program, manifest = entry / Path(source).stem, entry / ".dependencies"
@@ -25,7 +38,7 @@ def executable(sdk: Sdk, source: str, flags: Sequence[str]) -> Path:
             entry.mkdir(exist_ok=True)
             manifest.unlink(missing_ok=True)
             draft, before = entry / ".draft", _digests([Path(source).absolute()])
-            arguments = [f"./{source}" if source[0] in "-@" else source, *flags, *_IMPLICIT_LIBRARIES, "-o", str(draft)]
+            arguments = [f"./{source}" if source[0] in "-@" else source, *flags, "-o", str(draft)]
             dependencies = build.build(sdk, options.parse(arguments))
             draft.replace(program)  # a run that has the old one open keeps it
             cache.write_atomically(manifest, json.dumps(_digests(dependencies) | before))

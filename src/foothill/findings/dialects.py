@@ -1,8 +1,9 @@
-"""Fixes for a program that reaches the card through PyTorch, and so has no use for the names of C functions."""
+"""Fixes for programs that reach the card through a framework, and so have no use for the names of C functions."""
 
 from foothill.findings import rules
+from foothill.findings.site import Dialect
 
-PYTORCH_HELP = {
+_PYTORCH = {
     rules.STREAM_RACE: (
         "if both lines use the same tensor, call later_stream.wait_stream(earlier_stream) between them, or wait() on a "
         "collective's handle. If not, a freed tensor's memory was reused: call tensor.record_stream(earlier_stream) "
@@ -21,3 +22,10 @@ PYTORCH_HELP = {
     ),
     rules.CAPTURE_UNJOINED: "before the capture ends, make its stream call wait_stream on each stream that it forked",
 }
+_PYTHON_API = {
+    rules.STREAM_RACE: "call later_stream.wait(earlier_stream) between the two, or synchronize the earlier stream",
+    rules.UNINITIALIZED: "card.empty does not clear its memory: write the array first, or use card.zeros",
+    rules.CAPTURE_UNSAFE: "within card.capture() nothing may wait for the card: move numpy() and assignments out of it",
+    rules.CAPTURE_UNJOINED: "enter each body of a conditional, and make the capture wait for each stream that it forked",
+}
+HELP = {Dialect.C: {}, Dialect.PYTORCH: _PYTORCH, Dialect.PYTHON_API: _PYTHON_API}
