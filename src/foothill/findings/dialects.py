@@ -26,6 +26,6 @@ _PYTHON_API = {
     rules.STREAM_RACE: "call later_stream.wait(earlier_stream) between the two, or synchronize the earlier stream",
     rules.UNINITIALIZED: "card.empty does not clear its memory: write the array first, or use card.zeros",
     rules.CAPTURE_UNSAFE: "within card.capture() nothing may wait for the card: move numpy() and assignments out of it",
-    rules.CAPTURE_UNJOINED: "enter each body of a conditional, and make the capture wait for each stream that it forked",
+    rules.CAPTURE_UNJOINED: "enter each body of a conditional, and wait for each stream that the capture forked",
 }
 HELP = {Dialect.C: {}, Dialect.PYTORCH: _PYTORCH, Dialect.PYTHON_API: _PYTHON_API}
