@@ -120,7 +120,8 @@ def test_ranks_that_cannot_be_together(pair, findings, devices, ranks):
 
 def test_a_rank_that_never_comes(pair, findings, monkeypatch):
     monkeypatch.setenv("HCCL_CONNECT_TIMEOUT", "0")
-    assert pair.status_of("HcclCommInitRootInfo", 2, root_info(pair), 1, ...) == E_TIMEOUT
+    comm = np.zeros(1, "u8")
+    assert (pair.HcclCommInitRootInfo(2, root_info(pair), 1, comm), comm[0]) == (E_TIMEOUT, 0)
     assert [each.rule.id for each in findings()] == ["collective-mismatch"]
     assert "rank 0 did not join the communicator within 0 seconds" in pair.message()
 

@@ -1,5 +1,6 @@
 """torch.distributed over HCCL, with each rank in a process of its own."""
 
+import contextlib
 import copy
 
 import pytest
@@ -168,6 +169,18 @@ def test_both_ranks_send_first(faulty):
     if peer == 1 or faulty:
         dist.recv(x, peer)
     synchronize(faulty)
+
+
+@pytest.mark.npu(ranks=2)
+@pytest.mark.parametrize("faulty", [True, False])
+def test_two_groups_in_opposite_order(faulty):
+    x, groups = torch.ones(4).npu(), [dist.group.WORLD, dist.new_group()]
+    for group in groups:
+        dist.barrier(group)
+    with pytest.raises(RuntimeError, match="507048") if faulty else contextlib.nullcontext():
+        for group in reversed(groups) if faulty and dist.get_rank() else groups:
+            dist.all_reduce(x, group=group)  # error: collective-mismatch
+            x.cpu()
 
 
 @pytest.mark.npu(ranks=2)

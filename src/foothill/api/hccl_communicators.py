@@ -105,10 +105,10 @@ def _join(
     communicator = thread.process.machine.part(Rendezvous).join(
         thread, key, size, rank, _configured_name(thread, config)
     )
-    comm.set(communicator)
     batch = thread.part(Batch)
     batch.joining.append((communicator, int(timeout)))
     batch.flush()
+    comm.set(communicator)  # not after a failure: callers destroy whatever they find there
 
 
 @hccl_comm.function("HcclGetRootInfo")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING
 
 from foothill.findings import rules
@@ -18,11 +19,14 @@ if TYPE_CHECKING:
 def break_cycles(process: Process, host_site: Site) -> None:
     """Reports streams whose signals are all queued behind each other's waits, and fails those waits."""
     order = process.machine.part(Order)
-    blocked, stuck = order.blocked, _in_cycles(order)
-    if not any(lane.process is process for lane in stuck):
-        return
-    if collectives := [task for lane in stuck for task in blocked[lane] if isinstance(task, exchange.Finish)]:
+    blocked = order.blocked
+    # torch-npu gives every wait for an event a time-out of half an hour, which must not hide a cycle of ranks.
+    waits = [task for lane in _in_cycles(order, blocked) for task in blocked[lane]]
+    if collectives := [task for task in waits if isinstance(task, exchange.Finish)]:
         exchange.report_cycle(collectives)  # their failure releases the rest
+        return
+    stuck = _in_cycles(order, [lane for lane, tasks in blocked.items() if not any(task.timeout for task in tasks)])
+    if not any(lane.process is process for lane in stuck):
         return
     sites = sorted((task.site for lane in stuck for task in blocked[lane]), key=lambda site: locate(site).line)
     first, *others = (Label.at(site, "waits for a signal that is queued behind a wait") for site in sites)
@@ -36,18 +40,18 @@ def break_cycles(process: Process, host_site: Site) -> None:
     process.machine.scheduler.wake()
 
 
-def _in_cycles(order: Order) -> set[Lane]:
+def _in_cycles(order: Order, suspects: Iterable[Lane]) -> set[Lane]:
     blocked = order.blocked
     provided = {lane: {part.provides for task in lane.queued() for part in task.parts()} - {None} for lane in blocked}
     for thread, (lane, released) in order.blocked_hosts.items():
         if lane in blocked and not released():
             provided[lane].add(thread)
-    # For each need of each task, the streams that could meet it. None is running, or the card would not be stalled.
-    needs = {
-        lane: [[{other for other in blocked if need in provided[other]} for need in task.needs()] for task in tasks]
-        for lane, tasks in blocked.items()
-        if not any(task.timeout for task in tasks)
-    }
+
+    def providers(need: Hashable) -> set[Lane]:
+        """None of them is running, or the card would not be stalled."""
+        return {lane for lane in blocked if need in provided[lane]}
+
+    needs = {lane: [[providers(need) for need in task.needs()] for task in blocked[lane]] for lane in suspects}
     stuck = set(needs)
 
     def holders(lane: Lane) -> list[set[Lane]]:
