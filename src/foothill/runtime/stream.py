@@ -186,7 +186,7 @@ class Stream(Resource):
                 job.task.skip()
                 self._fail(job.task, error if isinstance(error, AclError) else internal_error(error))
             job.finished = lane.timeline.step()
-            if self.context in _halted:  # the events that would order its work are dropped, which is no race
+            if self.context.halted_by:  # the events that would order its work are dropped, which is no race
                 lane.order.host.acquire(job.finished)
             self._scheduler.release(job.ticket)
             del lane.order.pending[job]
