@@ -76,6 +76,7 @@ enum class Author { kPlatform, kPackage, kUser };
 Author author_of(const wchar_t* path) {
   auto has = [=](const wchar_t* part) { return std::wcsstr(path, part) != nullptr; };
   if (path[0] == L'<') return has(L"<frozen ") || has(L"<shim>") ? Author::kPlatform : Author::kPackage;
+  if (has(L"/python/site-packages/acl/")) return Author::kPlatform;
   if (has(L"-packages/"))
     return has(L"-packages/torch/") || has(L"-packages/torch_npu/") ? Author::kPlatform : Author::kPackage;
   bool launcher = has(L"/bin/") && !has(L".py");
