@@ -42,6 +42,8 @@ class Process(Extensible):
         self.init_config: bytes | None = None
         self.finalized = False
         self.gone = False
+        self.invoked: list[int] = []  # its functions that are running at our request
+        self.retired: set[int] = set()  # and those that can no longer run
         self.may_have_overflowed = False  # something has computed on a stream that checks for it
         self.on_fault: list[Callable[[Stream, Task, AclError], None]] = []  # called before a sync can return it
         self.on_close: list[Callable[[], None]] = []  # for what the process shares with others

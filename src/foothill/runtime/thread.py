@@ -19,7 +19,7 @@ from foothill.runtime.resource import R
 from foothill.runtime.stream import Stream
 from foothill.status import Status
 
-_EXIT_GRACE_SECONDS = 5.0  # how long a normal exit waits for work that was never synchronized
+EXIT_GRACE_SECONDS = 5.0  # how long a normal exit waits for work that was never synchronized
 _PATROL_SECONDS = 0.5
 _PATROLS_BEFORE_DEADLOCK = 2
 _PATROLS_BEFORE_NOTE = 10
@@ -79,8 +79,12 @@ class Thread(Extensible):
 
     def invoke(self, function: int, *arguments: int) -> int:
         """Calls a function of the client on this thread, with up to six words. Others run meanwhile."""
+        if function in self.process.retired:
+            return 0
         site = self.site
+        self.process.invoked.append(function)
         result = self._invoker(function, arguments)
+        self.process.invoked.remove(function)
         self.site = site
         return result
 
@@ -131,7 +135,7 @@ class Thread(Extensible):
         """Lets submitted work finish before the process does, so that its prints and findings are not lost."""
         scheduler = self.process.machine.scheduler
         streams = self.process.handles.live(Stream)
-        self.wait_until(lambda: scheduler.stalled or all(each.idle for each in streams), _EXIT_GRACE_SECONDS)
+        self.wait_until(lambda: scheduler.stalled or all(each.idle for each in streams), EXIT_GRACE_SECONDS)
         for stream in streams:
             stream.hand_over_output(self)
         if self.process.machine.report_leaks:
