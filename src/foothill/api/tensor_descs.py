@@ -4,7 +4,7 @@ import math
 from enum import IntEnum
 
 from foothill.abi.ctype import I32, I64, Const, In, Out, Size
-from foothill.api.base import PLAIN_FORMATS, Format
+from foothill.api.base import PLAIN_FORMATS, Format, data_type_size
 from foothill.api.headers import acl_base_mdl
 from foothill.errors import AclError
 from foothill.operators.datatype import DataType
@@ -83,11 +83,24 @@ def get_dim(thread: Thread, desc: Const[TensorDesc], index: Size, dim_size: Out[
     dim_size.set(desc.dims[index])
 
 
+@acl_base_mdl.function("aclGetTensorDescDim")
+def get_dim_bare(thread: Thread, desc: Const[TensorDesc] | None, index: Size) -> I64:
+    """-1 if there is no such axis."""
+    return desc.dims[index] if desc and index < len(desc.dims) else -1
+
+
 @acl_base_mdl.function("aclGetTensorDescElementCount")
 def get_element_count(thread: Thread, desc: Const[TensorDesc] | None) -> Size:
     """Zero if a length is unknown."""
     count = math.prod(max(0, length) for length in desc.dims) if desc else 0
     return count if count < 1 << 63 else 0
+
+
+@acl_base_mdl.function("aclGetTensorDescSize")
+def get_size(thread: Thread, desc: Const[TensorDesc] | None) -> Size:
+    """In bytes. Zero if a length is unknown."""
+    size = get_element_count(thread, desc) * data_type_size(thread, desc.dtype) if desc else 0
+    return size if size < 1 << 64 else 0
 
 
 @acl_base_mdl.function("aclSetTensorDescName", void=True)
