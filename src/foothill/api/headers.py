@@ -18,7 +18,7 @@ rt_error_codes = Header("acl/error_codes/rt_error_codes.h")
 acl_base_rt = Header("acl/acl_base_rt.h", includes=["<stddef.h>", "<stdint.h>"], libraries=ACL_LIBRARIES)
 acl_base_mdl = Header("acl/acl_base_mdl.h", includes=["acl/acl_base_rt.h"], libraries=ACL_LIBRARIES)
 acl_op = Header("acl/acl_op.h", includes=["acl/acl_base.h"], libraries=ACL_LIBRARIES)
-Header("acl/acl_mdl.h")  # empty in CANN's runtime package too
+acl_mdl = Header("acl/acl_mdl.h", includes=["acl/acl_base.h"], libraries=ACL_LIBRARIES)
 Header("acl/acl_base.h", includes=["acl/acl_base_rt.h", "acl/acl_base_mdl.h", "acl/error_codes/rt_error_codes.h"])
 acl_rt = Header(
     "acl/acl_rt.h", includes=["<stdbool.h>", "acl/acl_base.h", "acl/acl_rt_allocator.h"], libraries=ACL_LIBRARIES
