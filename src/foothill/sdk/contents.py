@@ -10,17 +10,19 @@ from foothill.abi.function import Function
 from foothill.abi.header import FUNCTIONS, Header
 from foothill.engine import generate
 from foothill.findings.site import SDK_MARKER
-from foothill.sdk import tree
+from foothill.sdk import pyacl, tree
 from foothill.sdk.tree import PACKAGE
 
 SOURCES = "foothill/src"  # what the libraries are built from
 RT_INCLUDES = "pkg_inc/runtime"  # where the headers of libruntime.so go
 _TIKICPULIB = "lib/cmake/tikicpulib"
+_PYACL = f"{tree.PYTHON_PACKAGES}/acl"
 _COPIED = {
     "sdk/include": "include",
     "sdk/cmake/ASC": "lib/cmake/ASC",
     "sdk/cmake/tikicpulib": _TIKICPULIB,
     "sdk/cmake/legacy": "tikcpp/ascendc_kernel_cmake",
+    "sdk/acl": _PYACL,
     "sdk/client": f"{SOURCES}/client",
     "sdk/image": f"{SOURCES}/image",
     "engine/native": f"{SOURCES}/engine",
@@ -42,7 +44,7 @@ def files(compiler: str) -> dict[str, str]:
         f"{target}/{path.relative_to(PACKAGE / origin)}": path.read_text(encoding="utf-8")
         for origin, target in _COPIED.items()
         for path in sorted((PACKAGE / origin).rglob("*"))
-        if path.is_file()
+        if path.is_file() and path.suffix != ".pyc"
     }
     for libraries, functions in stub_groups().items():
         content[f"{SOURCES}/stubs/{libraries[0]}.cpp"] = stubs.render(functions, Header.all)
@@ -56,6 +58,7 @@ def files(compiler: str) -> dict[str, str]:
         SDK_MARKER: f"{__version__}\n",
         tree.COMPILER: compiler,
         tree.IMAGE_SCRIPT: content.pop(f"{SOURCES}/image/{Path(tree.IMAGE_SCRIPT).name}"),
+        f"{_PYACL}/functions.json": pyacl.table(),
         "set_env.sh": _environment_script(""),
         "bin/setenv.bash": _environment_script("/.."),
         "bin/bisheng": _launcher("foothill.toolchain.bisheng"),

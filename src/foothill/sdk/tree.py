@@ -15,6 +15,7 @@ ENGINE = "foothill/libengine.so"
 IMAGE_SUPPORT = "foothill/image_support.o"
 IMAGE_SCRIPT = "foothill/image.ld"
 COMPILER = "foothill/compiler"  # a file that holds its path
+PYTHON_PACKAGES = "python/site-packages"
 
 # Variables that name the tree or a part of it, and search paths that get a part put first.
 VARIABLES = {
@@ -24,7 +25,7 @@ VARIABLES = {
     "ASCEND_OPP_PATH": "opp",
     "ASCENDC_CMAKE_DIR": "tikcpp/ascendc_kernel_cmake",
 }
-SEARCH_PATHS = {"PATH": "bin", "LD_LIBRARY_PATH": "lib64", "CMAKE_PREFIX_PATH": ""}
+SEARCH_PATHS = {"PATH": "bin", "LD_LIBRARY_PATH": "lib64", "CMAKE_PREFIX_PATH": "", "PYTHONPATH": PYTHON_PACKAGES}
 # Unless the user says otherwise. Without its queue, torch-npu makes each call on the thread that has the Python line.
 DEFAULTS = {"TASK_QUEUE_ENABLE": "0"}
 
