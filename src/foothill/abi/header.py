@@ -66,8 +66,10 @@ class Header:
         handler: Callable[..., Any],
         result: CType | None = None,
         comment: str = "",
+        *,
+        built: bool = True,
     ) -> None:
-        function = self._export(name, parameters, handler, result, comment, built=True)
+        function = self._export(name, parameters, handler, result, comment, built=built)
         self._prototypes.append((f"/* {comment} */\n" if comment else "") + f"{function.prototype};")
 
     def not_built(self, names: str) -> None:

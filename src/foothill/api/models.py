@@ -36,4 +36,4 @@ def _refuse(thread: Thread, *arguments: object) -> NoReturn:
 
 for _name, _groups in _LOADERS.items():
     _parameters = [(name, replace(ctype_of(hint), nullable=True)) for each in _groups for name, hint in each.items()]
-    acl_mdl.add(_name, _parameters, _refuse, comment="Always refuses: offline models are unsupported.")
+    acl_mdl.add(_name, _parameters, _refuse, comment="Offline models are unsupported.", built=False)

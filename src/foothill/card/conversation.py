@@ -66,6 +66,6 @@ class Conversation:
             thread.process.reporter.say("foothill: the program's libraries are newer than this card")
             return Status.RT_FEATURE_NOT_SUPPORT
         thread.site = self._sites.site(function.name, request.frames, request.script)
-        result = calls.call(thread, function, request.words if function.built else b"")
+        result = calls.call(thread, function, request.words if function.parameters else b"")
         thread.process.pinned_guards.relax_if_stale(thread)
         return result

@@ -103,7 +103,8 @@ def _snake_case(name: str) -> str:
 
 
 def _signature(function: Function) -> Json:
-    if not function.built or _LEFT_OUT.match(function.name):
+    is_bare_name = not function.built and not function.parameters
+    if is_bare_name or _LEFT_OUT.match(function.name):
         raise _Underivable
     return {
         "symbol": function.name,
