@@ -1,6 +1,8 @@
 """A right program that checks the conventions of the vendor's pyACL. Its argument is a kernel binary."""
 
+import contextlib
 import gc
+import io
 import struct
 import sys
 import threading
@@ -110,6 +112,8 @@ def check_util():
     threads = [ok(util.start_thread(seen.append, [index])) for index in range(8)]
     assert [util.stop_thread(each) for each in threads] == [0] * 8
     assert sorted(seen) == [[index] for index in range(8)]
+    with contextlib.redirect_stderr(io.StringIO()), pytest.raises(RuntimeError, match="ZeroDivisionError"):
+        util.stop_thread(ok(util.start_thread(lambda: 1 / 0, None)))
 
 
 def check_callbacks():

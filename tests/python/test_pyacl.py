@@ -133,5 +133,7 @@ def test_callbacks_that_are_still_queued_at_exit_run(run_script):
         rt.record_event(event, first)
         rt.stream_wait_event(second, event)
         rt.launch_callback(slowly, "blocking", 1, second)
+        for _ in range(1000):  # most of these come too late, and must not enter the dying interpreter
+            rt.launch_callback(time.sleep, 0.01, 0, second)
     """)
     assert (done.status, done.stdout, done.stderr) == (0, "host function\nblocking\n", "")
