@@ -72,15 +72,20 @@ class Header:
         function = self._export(name, parameters, handler, result, comment, built=built)
         self._prototypes.append((f"/* {comment} */\n" if comment else "") + f"{function.prototype};")
 
-    def not_built(self, names: str) -> None:
-        """Exports names that report `unsupported`. A leading `*` marks those that return no status."""
+    def not_built(self, names: str, **parameters: CType) -> None:
+        """Exports names that report `unsupported`. A leading `*` marks those that return no status.
+
+        With `parameters` the header declares them too, for programs that hold a call which they seldom make.
+        """
         for entry in names.split():
             name = entry.lstrip("*")
 
-            def refuse(thread: Thread, name: str = name) -> NoReturn:
+            def refuse(thread: Thread, *arguments: object, name: str = name) -> NoReturn:
                 raise unsupported(name)
 
-            self._export(name, [], refuse, PointerType("void*") if entry != name else None, built=False)
+            result = PointerType("void*") if entry != name else None
+            function = self._export(name, list(parameters.items()), refuse, result, built=False)
+            self._prototypes += [f"{function.prototype};"] * bool(parameters)
 
     def _export(
         self,
