@@ -7,7 +7,7 @@ from enum import IntEnum
 from pathlib import Path, PurePath
 from typing import Annotated
 
-from foothill.abi.ctype import I32, U32, U64, Char, In, Out, PointerType, Ref, Size, array
+from foothill.abi.ctype import I32, U32, U64, Address, Char, Const, In, Out, PointerType, Ref, Size, array
 from foothill.abi.header import Header
 from foothill.abi.structs import Struct
 from foothill.api.descriptors import acl_meta
@@ -101,6 +101,14 @@ def _after_init_dump(thread: Thread) -> Dumps:
     if not (asked := _after_init(thread)).initialized:
         raise AclError(Status.DUMP_NOT_RUN, "dumping is not initialized", help="call aclmdlInitDump first")
     return asked
+
+
+@acl_dump.function("_ZN3Adx19AdumpPrintWorkSpaceEPKvmPvPKc", void=True)
+def print_workspace(
+    thread: Thread, workspace: Const[Address] | None, size: Size, stream: Stream | None, op_type: Const[Address] | None
+) -> None:
+    """Adx::AdumpPrintWorkSpace. Kernels print without a workspace here, when their stream is waited for."""
+    thread.stream(stream).synchronize(thread)
 
 
 @acl_rt.function("aclmdlInitDump")

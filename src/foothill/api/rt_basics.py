@@ -3,11 +3,11 @@
 from enum import IntEnum
 from typing import Annotated
 
-from foothill.abi.ctype import I32, U16, U32, U64, Address, Char, Const, CType, HandleType, Out
+from foothill.abi.ctype import I32, I64, U16, U32, U64, Address, Char, Const, CType, HandleType, Out, ctype_of
 from foothill.api import device_info, devices, streams  # noqa: F401  (they declare the twins)
 from foothill.api.memory import CopyKind, Policy
 from foothill.api.rt_headers import RtStream, acl_handler, base, config, dev, mem, rt_model, stream, twin
-from foothill.chips import Chip
+from foothill.chips import ARCHITECTURES, Chip
 from foothill.errors import AclError, unsupported
 from foothill.runtime.graph import Graph
 from foothill.runtime.thread import Thread
@@ -17,6 +17,8 @@ _MEMORY_TYPES = {"DEFAULT": 0, "HBM": 2, "DDR": 4, "P2P_HBM": 0x10, "P2P_DDR": 0
 _PAGE_POLICIES = {"NONE": 0, "HUGE_PAGE_FIRST": 0x400, "HUGE_PAGE_ONLY": 0x800, "DEFAULT_PAGE_ONLY": 0x1000}
 _PAGE_POLICIES |= {"HUGE1G_PAGE_ONLY": 0x10000}
 _MEMORY_TYPE_BITS = 0x3FF
+_CORE_NUM, _CUBE_NUM = 3, 0x775A5A5A  # among the types of information
+_SYNC_ADDRESS, _SYNC_BYTES = 0xE7FF_0000_0000, 4096  # guesses; a card maps registers there, not memory
 
 mem.define("typedef uint32_t rtMemType_t;")
 mem.macros("RT_MEMORY_", _MEMORY_TYPES)
@@ -27,11 +29,14 @@ Model = Annotated[Graph, HandleType("rtModel_t", kind=Graph)]
 
 twin(dev, "rtSetDevice", "aclrtSetDevice")
 twin(dev, "rtGetDevice", "aclrtGetDevice")
+twin(dev, "rtGetDeviceCount", "aclrtGetDeviceCount", count=ctype_of(Out[I32]))
+twin(dev, "rtDeviceSynchronize", "aclrtSynchronizeDevice")
 twin(dev, "rtDeviceReset", "aclrtResetDevice")
 twin(dev, "rtGetLogicDevIdByUserDevId", "aclrtGetLogicDevIdByUserDevId")
 twin(mem, "rtFree", "aclrtFree")
 twin(stream, "rtStreamDestroy", "aclrtDestroyStream")
 twin(stream, "rtStreamSynchronize", "aclrtSynchronizeStream")
+twin(stream, "rtStreamSynchronizeWithTimeout", "aclrtSynchronizeStreamWithTimeout")
 
 
 @dev.function("rtGetSocVersion")
@@ -75,6 +80,43 @@ def get_soc_spec(thread: Thread, label: str, key: str, val: Out[Char], max_len: 
 @config.function("rtGetAiCpuCount")
 def get_cpu_count(thread: Thread, ai_cpu_cnt: Out[U32]) -> None:
     ai_cpu_cnt.set(thread.process.machine.chip.cpu_cores)
+
+
+@dev.enum("rtDeviceModuleType_t", "RT_MODULE_TYPE_")
+class Module(IntEnum):
+    SYSTEM = 0
+    AICPU = 1
+    CCPU = 2
+    DCPU = 3
+    AICORE = 4
+    TSCPU = 5
+    PCIE = 6
+    VECTOR_CORE = 7
+
+
+@dev.function("rtGetDeviceInfo")
+def get_device_info(thread: Thread, device_id: U32, module_type: I32, info_type: I32, val: Out[I64]) -> None:
+    """Only the numbers of cores are built."""
+    chip = thread.process.devices.device(device_id).chip
+    known: dict[tuple[int, int], int] = {
+        (Module.AICPU, _CORE_NUM): chip.cpu_cores,
+        (Module.AICORE, _CORE_NUM): chip.cube_cores,
+        (Module.AICORE, _CUBE_NUM): chip.cube_cores,
+        (Module.VECTOR_CORE, _CORE_NUM): chip.vector_cores,
+    }
+    if (module_type, info_type) not in known:
+        raise unsupported(f"rtGetDeviceInfo with the module type {module_type} and the information type {info_type}")
+    val.set(known[module_type, info_type])
+
+
+@dev.function("rtGetC2cCtrlAddr")
+def get_sync_registers(thread: Thread, addr: Out[U64], len: Out[U32]) -> None:
+    """For a kernel's set_ffts_base_addr. Cores signal each other without it here, so nothing is at the address."""
+    chip = thread.context.device.chip
+    if not (chip.arch in ARCHITECTURES and ARCHITECTURES[chip.arch].split_cores):
+        raise AclError(Status.RT_FEATURE_NOT_SUPPORT, f"{chip.name} has no signals between cores", rule=None)
+    addr.set(_SYNC_ADDRESS)
+    len.set(_SYNC_BYTES)
 
 
 @dev.function("rtGetL2CacheOffset")

@@ -1,7 +1,9 @@
 """Names that libruntime.so exports, so that programs link and load, but that report `unsupported`."""
 
+from foothill.abi.ctype import U32, Address, ctype_of
 from foothill.api.rt_headers import base
 
+base.not_built("rtProfSetProSwitch", data=ctype_of(Address), len=ctype_of(U32))
 base.not_built("""
     rtAicpuInfoLoad rtAicpuKernelLaunchWithFlag rtBarrierTaskLaunch rtBinaryGetMetaInfo rtBinaryGetMetaNum
     rtBinaryRegisterToFastMemory rtBinarySetExceptionCallback rtBindHostPid rtBufEventTrigger rtBuffAlloc
@@ -15,7 +17,7 @@ base.not_built("""
     rtDebugUnRegister rtDebugUnRegisterForStream *rtDeinit rtDependencyRegister rtDevVA2PA rtDeviceCanAccessPeer
     rtDeviceGetBareTgid rtDeviceGetByPCIBusId rtDeviceGetPCIBusId rtDeviceGetStreamPriorityRange rtDeviceResetEx
     rtDeviceResetForce rtDeviceResetWithoutTsd rtDeviceResourceClean rtDeviceSetLimit rtDeviceStatusQuery
-    rtDeviceSynchronize rtDeviceSynchronizeWithTimeout rtDeviceTaskAbort rtDisableP2P rtDumpAddrSet rtDumpDeInit
+    rtDeviceSynchronizeWithTimeout rtDeviceTaskAbort rtDisableP2P rtDumpAddrSet rtDumpDeInit
     rtDumpInit rtDvppFree rtDvppGroupCreate rtDvppGroupDestory rtDvppMalloc rtDvppMallocWithFlag
     rtDvppWaitGroupReport rtEnableP2P rtEndGraph rtEndGraphEx rtEschedAckEvent rtEschedAttachDevice
     rtEschedCreateGrp rtEschedDettachDevice rtEschedQueryInfo rtEschedSubmitEvent rtEschedSubmitEventSync
@@ -26,9 +28,9 @@ base.not_built("""
     rtFreeHostSharedMemory rtFreeHostWithDevSync rtFreeKernelBin rtFreePhysical rtFreeWithDevSync
     rtFunctionGetMetaInfo rtFunctionGetMetaInfoSize rtFusionLaunch rtGeneralCtrl rtGetAddrAndPrefCntWithHandle
     rtGetAddrByFun rtGetAiCoreCount rtGetAicpuDeploy rtGetAllUtilizations rtGetAvailStreamNum rtGetBinBuffer
-    rtGetBinaryDeviceBaseAddr rtGetC2cCtrlAddr rtGetCntNotifyAddress rtGetCntNotifyId rtGetDevArgsAddr rtGetDevMsg
-    rtGetDevResAddress rtGetDeviceCapability rtGetDeviceCount rtGetDeviceIDs rtGetDeviceIdByGeModelIdx
-    rtGetDeviceIndexByPhyId rtGetDeviceInfo rtGetDevicePhyIdByIndex rtGetDeviceSatMode rtGetDeviceSatModeForStream
+    rtGetBinaryDeviceBaseAddr rtGetCntNotifyAddress rtGetCntNotifyId rtGetDevArgsAddr rtGetDevMsg
+    rtGetDevResAddress rtGetDeviceCapability rtGetDeviceIDs rtGetDeviceIdByGeModelIdx
+    rtGetDeviceIndexByPhyId rtGetDevicePhyIdByIndex rtGetDeviceSatMode rtGetDeviceSatModeForStream
     rtGetDeviceSatStatus rtGetDeviceStatus rtGetDeviceUuid rtGetElfOffset rtGetEventID rtGetFaultEvent
     rtGetFuncHandleFromExceptionInfo rtGetFunctionByName rtGetGroupCount rtGetGroupInfo rtGetHostCpuDevId
     rtGetIsHeterogenous rtGetKernelBin rtGetLastError rtGetMaxStreamAndTask rtGetMemUceInfo rtGetMemUsageInfo
@@ -68,7 +70,7 @@ base.not_built("""
     rtNotifyRecord rtNotifyReset rtNotifyResetAll rtNotifySetImportPidInterServer rtNotifyWait
     rtNotifyWaitWithTimeOut rtNpuClearFloatDebugStatus rtNpuClearFloatStatus rtNpuGetFloatDebugStatus
     rtNpuGetFloatStatus rtOpenNetService rtPeekAtLastError rtPointerGetAttributes rtProcessHostFunc rtProcessReport
-    rtProfRegisterCtrlCallback rtProfSetProSwitch rtProfilerConfig rtProfilerInit rtProfilerTrace rtProfilerTraceEx
+    rtProfRegisterCtrlCallback rtProfilerConfig rtProfilerInit rtProfilerTrace rtProfilerTraceEx
     rtProfilingCommandHandle rtQueryDevPid rtQueryFunctionRegistered rtQueryProcessHostPid rtQueueSubF2NFEvent
     rtQueueSubscribe rtRDMADBSend rtRDMASend rtReduceAsync rtReduceAsyncV2 rtReduceAsyncWithCfg
     rtReduceAsyncWithCfgV2 rtRegDeviceStateCallbackEx rtRegKernelLaunchFillFunc rtRegStreamStateCallback
@@ -87,7 +89,7 @@ base.not_built("""
     rtStreamCreateWithConfig rtStreamCreateWithFlags rtStreamCreateWithFlagsExternal rtStreamDestroyForce
     rtStreamEndCapture rtStreamGetCaptureInfo rtStreamGetCqid rtStreamGetFlags rtStreamGetMode rtStreamGetPriority
     rtStreamGetSqid rtStreamGetWorkspace rtStreamQuery rtStreamSetMode rtStreamSwitchEx rtStreamSwitchN
-    rtStreamSynchronizeWithTimeout rtStreamTaskClean rtStreamWaitEvent rtStreamWaitEventWithTimeout
+    rtStreamTaskClean rtStreamWaitEvent rtStreamWaitEventWithTimeout
     rtSubscribeHostFunc rtSubscribeReport rtTaskBuild rtThreadExchangeCaptureMode rtUbDbSend rtUbDevQueryInfo
     rtUbDirectSend rtUnRegKernelLaunchFillFunc rtUnSubscribeHostFunc rtUnSubscribeReport rtUnbindHostPid rtUnmapMem
     rtUnsetDeviceIdByGeModelIdx rtVectorCoreKernelLaunch rtVectorCoreKernelLaunchWithHandle rtWriteValue

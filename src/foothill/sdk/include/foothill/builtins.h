@@ -75,5 +75,7 @@ FOOTHILL_INLINE void set_flag(pipe_t source, pipe_t destination, int id) {
 FOOTHILL_INLINE void wait_flag(pipe_t source, pipe_t destination, int id) {
   foothill::engine.wait_flag(foothill::pipe_of(source), foothill::pipe_of(destination), id);
 }
+// A card's cores signal each other through registers at this address. The engine's need none.
+FOOTHILL_INLINE void set_ffts_base_addr(uint64_t) {}
 FOOTHILL_INLINE int64_t get_block_idx() { return block_idx; }
 FOOTHILL_INLINE int64_t get_block_num() { return block_num; }
