@@ -17,7 +17,7 @@ from foothill.engine.pool import Outcome
 from foothill.engine.problem import Problem
 from foothill.engine.worker import Job
 from foothill.errors import AclError, unsupported
-from foothill.findings import rules
+from foothill.findings import generated, rules
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
 from foothill.runtime.access import declare, judge_on_device
@@ -265,4 +265,4 @@ class KernelLaunch(Launch):
         launched = Label.at(self.site, "launched")
         if not finding.primary.location.path:  # such as a crash inside the C library
             return replace(finding, primary=launched, scope=scope, count=problem.count)
-        return replace(finding, mentions=(launched,), scope=scope, count=problem.count)
+        return replace(generated.traced_back(finding), mentions=(launched,), scope=scope, count=problem.count)
