@@ -10,6 +10,8 @@ from typing import Annotated, Any
 from foothill.abi.ctype import U64, Address, Out, ThreadText
 from foothill.api.headers import ErrorCode, acl_rt
 from foothill.errors import AclError, unsupported
+from foothill.findings import rules
+from foothill.findings.site import Dialect
 from foothill.runtime.dumps import Dumps
 from foothill.runtime.environment import client_path, lent
 from foothill.runtime.process import Process
@@ -76,7 +78,9 @@ def init(thread: Thread, config_path: str | None) -> None:
     process = thread.process
     if process.init_count:
         process.init_count += 1
-        raise AclError(Status.REPEAT_INITIALIZE, "ACL is already initialized", help="call aclInit once a process")
+        rule = None if thread.site.dialect in (Dialect.PYTORCH, Dialect.PYASC) else rules.API_ERROR  # they expect it
+        help = "call aclInit once a process"
+        raise AclError(Status.REPEAT_INITIALIZE, "ACL is already initialized", help=help, rule=rule)
     text, config = read_config(thread, config_path) if config_path else (b"", {})
     if process.init_config not in (None, text):
         raise AclError(Status.INVALID_PARAM, "the configuration differs from the one of the first aclInit")

@@ -17,6 +17,7 @@ SDK_MARKER = ".foothill-sdk"  # a file in the root of every SDK tree
 _LIBRARY_HEADERS = re.compile(r"/usr/include/|/include/c\+\+/|/lib/gcc/")
 _SYSTEM_LIBRARIES = re.compile(r"/(libc|libpthread|libstdc\+\+|libffi|ld-linux)[-.][^/]*$")
 _PYTORCH = re.compile(r"/torch(_npu)?/lib/")
+_PYASC = re.compile(r"/lib(rt_wrapper|npu_utils)\.cpython-[^/]*$")
 _BELOW_SCRIPTS = re.compile(rf"{_PYTORCH.pattern}|/(libffi|_ctypes|_cffi_backend|(lib)?python3?)\b[^/]*$")
 
 
@@ -26,6 +27,7 @@ class Dialect(Enum):
     C = auto()
     PYTORCH = auto()
     PYTHON_API = auto()
+    PYASC = auto()
 
 
 class Frame(NamedTuple):
@@ -44,6 +46,8 @@ class Site:
     def dialect(self) -> Dialect:
         if any(_PYTORCH.search(frame.module) for frame in self.frames):
             return Dialect.PYTORCH
+        if any(_PYASC.search(frame.module) for frame in self.frames):
+            return Dialect.PYASC
         return Dialect.PYTHON_API if self.script and not self.frames else Dialect.C
 
 

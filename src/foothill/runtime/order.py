@@ -11,7 +11,7 @@ from foothill.checks.extent import Extent
 from foothill.checks.history import Stamp
 from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
-from foothill.findings.site import Site
+from foothill.findings.site import Dialect, Site
 from foothill.runtime.access import Access
 from foothill.runtime.memory import Allocation
 
@@ -95,6 +95,8 @@ class Order:
             tuple(dict.fromkeys(launches)),
             scope=mine.actor if mine.kernel else "",
             help=help,
+            # pyasc never waits for PyTorch, not even in its tutorials. Its launch is slow enough to win as a rule.
+            lenient=(mine.site.dialect, theirs.site.dialect) == (Dialect.PYASC, Dialect.PYTORCH),
         )
 
 
