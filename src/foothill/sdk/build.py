@@ -12,7 +12,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import Progress
 
-from foothill import cache
+from foothill import cache, chips
 from foothill.errors import UsageError
 from foothill.sdk import contents, tree
 from foothill.sdk.contents import SOURCES
@@ -58,6 +58,10 @@ def _build(root: Path, files: dict[str, str], plan: "_Plan") -> None:
     for name in "include", "lib64", "pkg_inc", "tikcpp":
         (root / f"{platform.machine()}-linux" / name).symlink_to(f"../{name}")
     (root / "compiler/tikcpp").symlink_to("../tikcpp")
+    (root / "pkg_inc/profiling").symlink_to("../include/profiling")
+    for chip in chips.catalog():  # the vendor's simulator is another libruntime.so
+        (folder := root / "tools/simulator" / chip.name / "lib").mkdir(parents=True)
+        (folder / "libruntime_camodel.so").symlink_to("../../../../lib64/libruntime.so")
 
     stages = plan.stages()
     console = Console(stderr=True)

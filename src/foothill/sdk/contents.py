@@ -68,6 +68,8 @@ def files(compiler: str) -> dict[str, str]:
         "tools/tikicpulib/lib/cmake/tikicpulibConfig.cmake": (
             f'include("${{CMAKE_CURRENT_LIST_DIR}}/../../../../{_TIKICPULIB}/tikicpulibConfig.cmake")\n'
         ),
+        tree.VARIABLES["PYASC_COMPILER"]: _launcher("foothill.toolchain.pyasc"),
+        tree.VARIABLES["PYASC_LINKER"]: _launcher("foothill.toolchain.linker"),
         "bin/npu-smi": _launcher("foothill.cli.npu_smi"),
         "bin/foothill-card": _launcher("foothill.card.shared"),
     }
@@ -100,4 +102,5 @@ def _environment_script(to_root: str) -> str:
         entry = f"$_foothill{part and '/'}{part}"
         rows.append(f'case "${{{name}:-}}:" in "{entry}":*) ;; *) export {name}="{entry}${{{name}:+:${name}}}" ;; esac')
     rows += [f'export {name}="${{{name}-{value}}}"' for name, value in tree.DEFAULTS.items()]
+    rows += [f'export {name}="${{{name}-$_foothill/{part}}}"' for name, part in tree.DEFAULT_PATHS.items()]
     return "\n".join([*rows, "unset _foothill", ""])

@@ -24,10 +24,14 @@ VARIABLES = {
     "ASCEND_TOOLKIT_HOME": "",
     "ASCEND_OPP_PATH": "opp",
     "ASCENDC_CMAKE_DIR": "tikcpp/ascendc_kernel_cmake",
+    "PYASC_COMPILER": "bin/foothill-pyasc",
+    "PYASC_LINKER": "bin/foothill-ld",
+    "PYASC_CACHE_DIR": "pyasc/cache",  # its keys ignore the toolchain, so each tree needs one that no other CANN uses
 }
 SEARCH_PATHS = {"PATH": "bin", "LD_LIBRARY_PATH": "lib64", "CMAKE_PREFIX_PATH": "", "PYTHONPATH": PYTHON_PACKAGES}
 # Unless the user says otherwise. Without its queue, torch-npu makes each call on the thread that has the Python line.
 DEFAULTS = {"TASK_QUEUE_ENABLE": "0"}
+DEFAULT_PATHS = {"PYASC_DUMP_PATH": "pyasc/dump"}  # only the IR that pyasc dumps has a kernel's Python lines
 
 
 @dataclass(frozen=True)
@@ -60,10 +64,13 @@ class Sdk:
 
     def environment(self, base: Mapping[str, str]) -> dict[str, str]:
         """What set_env.sh makes of `base`."""
-        changed = DEFAULTS | dict(base) | {name: str(self.root / part) for name, part in VARIABLES.items()}
+        changed = DEFAULTS | self._paths(DEFAULT_PATHS) | dict(base) | self._paths(VARIABLES)
         for name, part in SEARCH_PATHS.items():
             changed[name] = os.pathsep.join(filter(None, [str(self.root / part), base.get(name)]))
         return changed
+
+    def _paths(self, parts: Mapping[str, str]) -> dict[str, str]:
+        return {name: str(self.root / part) for name, part in parts.items()}
 
 
 def ensure() -> Sdk:

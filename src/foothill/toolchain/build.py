@@ -198,6 +198,8 @@ class _Unit:
 
     def _inferred(self) -> dict[str, Cores]:
         host = self._preprocess(Pass.HOST)
+        if cores := self._options.cores:
+            return {kernel.name: cores for kernel in definitions.kernels(host)}
         if not all(task_types.marked(host, kernel) for kernel in definitions.kernels(host)):
             vector = self._preprocess(Pass.VECTOR)
             with contextlib.suppress(CompileError):  # a file may refuse to be compiled for cube cores

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from foothill.engine.binary import KINDS, BadBinary, KernelBinary, read_file
@@ -18,7 +19,7 @@ def link(sdk: Sdk, options: Options, objects: dict[str, Path], scratch: Path) ->
     output = Path(options.output or "a.out")
     files = [Path(objects.get(each, each)) for each in options.files]
     if options.device_only:
-        _link_kernels(files, output)
+        link_kernels(files, output)
     elif options.static_library:
         output.unlink(missing_ok=True)
         gnu.run("ar", "qcs", output.absolute(), *files)
@@ -68,19 +69,44 @@ def kernel_binary(arch: int, automatic_sync: bool, images: dict[str, Path], name
     return KernelBinary(arch, automatic_sync, kernels, content, variables=image.variables_of(images, names)).to_bytes()
 
 
-def _link_kernels(paths: list[Path], output: Path) -> None:
-    parts = []
+def link_kernels(paths: list[Path], output: Path) -> None:
+    parts: list[KernelBinary] = []
     for path in paths:
         try:
-            parts.append(KernelBinary.from_bytes(read_file(path)))
+            part = KernelBinary.from_bytes(read_file(path))
         except BadBinary as error:
             raise UsageError(f"{path} is no kernel binary from `bisheng --aicore-only -c`: {error}") from None
+        other = next((each for each in parts if _are_halves(each, part)), None)
+        parts = [_joined(each, part) if each is other else each for each in parts] if other else [*parts, part]
     if not any(part.kernels for part in parts):
         raise UsageError(f"{output} would hold no kernel: the sources define no __global__ function")
     try:
         output.write_bytes(KernelBinary.linked(parts).to_bytes())
     except BadBinary as error:
         raise UsageError(f"cannot link {output}: {error}") from None
+
+
+def _are_halves(one: KernelBinary, other: KernelBinary) -> bool:
+    """Whether one source was compiled twice with -cce-enable-mix, once for each kind of core."""
+    signatures = [{kernel.signature for kernel in part.kernels} for part in (one, other)]
+    return (
+        sorted([*one.images, *other.images]) == list(KINDS)
+        and signatures[0] == signatures[1]
+        and all(kernel.mixed for kernel in one.kernels + other.kernels)
+    )
+
+
+def _joined(one: KernelBinary, other: KernelBinary) -> KernelBinary:
+    cube, vector = (one, other) if "cube" in one.images else (other, one)
+    halves = {kernel.signature: kernel for kernel in vector.kernels}
+    kernels = tuple(
+        replace(kernel, vector_cores=half.vector_cores, entries=(kernel.entries[0], half.entries[1]))
+        for kernel in cube.kernels
+        for half in [halves[kernel.signature]]
+    )
+    pairs = zip(cube.variables, vector.variables, strict=False)  # an image lists those that it never uses as empty
+    shared = tuple(max(pair, key=lambda variable: variable.size) for pair in pairs)
+    return replace(vector, kernels=kernels, images=cube.images | vector.images, variables=shared)
 
 
 def binary_rows(symbol: str) -> list[str]:

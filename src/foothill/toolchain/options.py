@@ -8,6 +8,7 @@ from pathlib import Path
 
 from foothill import chips
 from foothill.errors import UsageError
+from foothill.toolchain.task_types import CUBE, VECTOR, Cores
 
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".C")
 _PREPROCESSOR = ("-I", "-D", "-U", "-isystem", "-iquote", "-idirafter", "-include", "-imacros")
@@ -15,7 +16,8 @@ _LINKER = ("-L", "-l", "-Xlinker", "-Wl,", "-shared", "--shared", "-static-lib",
 _WITH_VALUE = {*_PREPROCESSOR, "-L", "-l", "-Xlinker", "-o", "-x", "-MF", "-MT", "-MQ", "-mllvm", "-Xclang"}
 _WITH_VALUE |= {"--npu-arch", "--npu-soc", "--param", "-imacros"}
 # They tune or instrument the vendor's code generation, or name warnings and standards that only clang has.
-_IGNORED = re.compile(r"-mllvm|-Xclang|--cce-|--sanitizer|--asan|-W(?!all$|extra$)|-fcolor|-MP$|-MM?D$")
+_IGNORED = re.compile(r"-mllvm|-Xclang|--?cce-|--sanitizer|--asan|-W(?!all$|extra$)|-fcolor|-MP$|-MM?D$")
+_CORES = {"dav-c220-cube": CUBE, "dav-c220-vec": VECTOR}
 _NOT_BUILT = ("-E", "-S", "--enable-simt")
 
 
@@ -32,6 +34,8 @@ class Options:
     static_library: bool = False
     cpu_debug: bool = False
     device_only: bool = False  # the output is a kernel binary
+    core: str | None = None  # as --cce-aicore-arch names it
+    mixed: bool = False  # the output is the half of mixed kernels that runs on that core
     launch_headers: str | None = None  # a directory for aclrtlaunch_*.h
     all_ascend_c: bool = False
     automatic_sync: bool = True
@@ -46,10 +50,21 @@ class Options:
     @property
     def workspace_parameter(self) -> int | None:
         """Counted from the last. Two macros say which it is, to the launch code of ascendc_library()."""
-        defined = {word.removeprefix("-D").partition("=")[0] for word in (*self.common, *self.device)}
-        if self.launch_headers is None or "HAVE_WORKSPACE" not in defined:
+        if self.launch_headers is None or not self._defines("HAVE_WORKSPACE"):
             return None
-        return 2 if "HAVE_TILING" in defined else 1
+        return 2 if self._defines("HAVE_TILING") else 1
+
+    @property
+    def cores(self) -> Cores | None:
+        """Those of the unmarked kernels in a kernel binary that is compiled for one kind of core."""
+        cores = _CORES.get(self.core or "") if self.device_only else None
+        if cores is None or not self.mixed:
+            return cores
+        vectors_for_each_cube = 1 if self._defines("__MIX_CORE_AIC_RATION__") else 2
+        return Cores(cores.cube, cores.vector * vectors_for_each_cube, mixed=True)
+
+    def _defines(self, macro: str) -> bool:
+        return any(word.removeprefix("-D").partition("=")[0] == macro for word in (*self.common, *self.device))
 
 
 def parse(arguments: Sequence[str]) -> Options:
@@ -99,6 +114,10 @@ def _take_own_option(options: Options, name: str, value: str) -> bool:
         options.cpu_debug = mode == "cpu"
     elif name in ("--aicore-only", "--cce-aicore-only"):
         options.device_only = True
+    elif name.startswith("--cce-aicore-arch="):
+        options.core = name.partition("=")[2]
+    elif name in ("-cce-enable-mix", "--cce-enable-mix"):
+        options.mixed = True
     elif name.startswith("--launch-headers="):
         options.launch_headers = name.partition("=")[2]
     elif name in ("-x", "--asc-aicore-lang"):
