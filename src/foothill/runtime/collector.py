@@ -36,7 +36,7 @@ class Collector:
         self._all[owner.pid] = self
         owner.on_close.append(self._close)
 
-    def add(self, finding: Finding) -> None:
+    def report(self, finding: Finding) -> None:
         first = self._pending.get(finding.identity)
         self._pending[finding.identity] = replace(first, count=first.count + finding.count) if first else finding
 

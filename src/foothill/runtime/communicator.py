@@ -61,8 +61,8 @@ def report_mismatch(
     """Reports once, and fails the parties' groups, which ends all waits in them."""
     first, *others = dict.fromkeys(labels)
     finding = Finding(rules.COLLECTIVE_MISMATCH, title, first, tuple(others), notes=tuple(notes), help=help)
-    for reporter in {each.process.reporter for each in parties if not each.process.gone}:
-        reporter.report(finding)
+    for process in {each.process.audience: each.process for each in parties if not each.process.gone}.values():
+        process.report(finding)
     for each in parties:
         each.group.failure = each.group.failure or title
     parties[0].process.machine.scheduler.wake()

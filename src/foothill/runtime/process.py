@@ -11,7 +11,7 @@ from foothill.findings.finding import Finding
 from foothill.findings.reporter import Reporter
 from foothill.findings.site import Site
 from foothill.runtime.client import HostMemory, Services
-from foothill.runtime.collector import Collectors
+from foothill.runtime.collector import Collector, Collectors
 from foothill.runtime.devices import VisibleDevices
 from foothill.runtime.guards import PinnedGuards
 from foothill.runtime.holdings import Holdings
@@ -51,12 +51,13 @@ class Process(Extensible):
         self.pinned_guards = PinnedGuards(self)
         self.memory.on_free.append(self._check_free)
 
+    @property
+    def audience(self) -> Collector | Reporter:
+        """Who gets its findings. Processes may share one."""
+        return self.machine.part(Collectors).of(self) or self.reporter
+
     def report(self, finding: Finding) -> None:
-        collector = self.machine.part(Collectors).of(self)
-        if collector and not self.reporter.suppression_of(finding):
-            collector.add(finding)
-        else:
-            self.reporter.report(finding)
+        (self.reporter if self.reporter.suppression_of(finding) else self.audience).report(finding)
 
     def _check_free(self, allocation: Allocation, site: Site) -> None:
         for finding in () if self.gone else self.lane.order.freed_in_use(allocation, site):
