@@ -4,7 +4,7 @@ import ctypes
 
 import numpy as np
 import pytest
-from support import execute
+from support import ROOT, execute
 from tensors import scalar, tensor
 
 from foothill.operators.datatype import DataType
@@ -114,3 +114,13 @@ def test_narrow_types(dtype, data, shape, strides, offset, values, touched):
     mask, start = view.extent.mask(), view.extent.start - memory.ctypes.data
     assert [start + at for at in range(mask.bit_length()) if mask >> at & 1] == touched
     assert values is None or view.array().astype("f4").tolist() == values
+
+
+def test_descriptors_pass_between_threads_at_once(run):
+    done = run(ROOT / "tests/operators/posted.cpp")
+    assert (done.stdout, done.stderr) == ("0 wrong\n", "")
+
+
+def test_a_wild_pointer_to_an_arrays_values_is_refused_at_the_call(acl, findings):
+    assert acl.function("aclCreateIntArray", ctypes.c_void_p)(64, 2) is None
+    assert [each.rule.id for each in findings()] == ["api-error"]

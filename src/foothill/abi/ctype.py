@@ -8,7 +8,8 @@ import typing
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Annotated, Any, Generic, TypeVar
+from functools import cached_property
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 from foothill.errors import AclError
 from foothill.runtime.resource import Resource
@@ -21,8 +22,7 @@ MAX_STRING_BYTES = 1 << 16
 _PAGE_BYTES = 4096
 
 
-@dataclass(frozen=True)
-class Argument:
+class Argument(NamedTuple):
     """The value being decoded: whose it is, its name, and the status for a null that is not allowed."""
 
     thread: Thread
@@ -36,7 +36,7 @@ class CType:
     format: str  # for the struct module
     nullable: bool = False
 
-    @property
+    @cached_property
     def size(self) -> int:
         return struct.calcsize(self.format)
 
@@ -163,6 +163,8 @@ def array(item: Any, length: int) -> ArrayType:
 
 
 def _load_all(ctype: CType, data: bytes, argument: Argument) -> list[Any]:
+    if type(ctype) is CType:  # plain numbers
+        return list(struct.unpack(f"{len(data) // ctype.size}{ctype.format}", data))
     return [ctype.load(data[at : at + ctype.size], argument) for at in range(0, len(data), ctype.size)]
 
 

@@ -8,12 +8,18 @@ from functools import cached_property
 from typing import Any
 
 from foothill.abi.ctype import Argument, CType
+from foothill.abi.posting import Posting
 from foothill.abi.structs import StructType
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 WORD_BYTES = 8
 VOID = CType("void", "")
+
+
+def id_of(name: str) -> int:
+    """Depends on the name alone, so that libraries of another release still ask for the right function."""
+    return zlib.crc32(name.encode())
 
 
 def acl_code(status: Status) -> tuple[int, str]:
@@ -34,11 +40,12 @@ class Function:
     header: str = ""
     comment: str = ""
     code_of: Callable[[Status], tuple[int, str]] = acl_code
+    posting: Posting | None = None
+    adopts: bool = False  # the card may later destroy handles among its arguments
 
     @property
     def id(self) -> int:
-        """Depends on the name alone, so that libraries of another release still ask for the right function."""
-        return zlib.crc32(self.name.encode())
+        return id_of(self.name)
 
     @property
     def prototype(self) -> str:
@@ -51,9 +58,16 @@ class Function:
         formats = ["Q" if isinstance(ctype, StructType) else ctype.format for _, ctype in self.parameters]
         return struct.Struct("<" + "".join(f"{each}{WORD_BYTES - struct.calcsize(each)}x" for each in formats))
 
+    @cached_property
+    def _decoded(self) -> list[tuple[int, str, CType]]:
+        """The parameters that are more than a plain number."""
+        return [(at, name, ctype) for at, (name, ctype) in enumerate(self.parameters) if type(ctype) is not CType]
+
     def call(self, thread: Thread, words: bytes) -> Any:
-        arguments = []
-        for (name, ctype), raw in zip(self.parameters, self._words.unpack(words), strict=True):
-            value = thread.process.host.read(raw, ctype.size) if isinstance(ctype, StructType) else raw
-            arguments.append(ctype.decode(value, Argument(thread, name, self.null_status)))
+        arguments = list(self._words.unpack(words))
+        for at, name, ctype in self._decoded:
+            raw = (
+                thread.process.host.read(arguments[at], ctype.size) if isinstance(ctype, StructType) else arguments[at]
+            )
+            arguments[at] = ctype.decode(raw, Argument(thread, name, self.null_status))
         return self.handler(thread, *arguments)

@@ -4,11 +4,12 @@ import inspect
 import re
 import typing
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from enum import IntEnum
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 from foothill.abi.ctype import CType, EnumType, HandleType, PointerType, ctype_of, register
-from foothill.abi.function import VOID, Function, acl_code
+from foothill.abi.function import VOID, Function, acl_code, id_of
 from foothill.abi.structs import Struct, StructType
 from foothill.errors import unsupported
 from foothill.runtime.resource import Resource
@@ -71,6 +72,10 @@ class Header:
     ) -> None:
         function = self._export(name, parameters, handler, result, comment, built=built)
         self._prototypes.append((f"/* {comment} */\n" if comment else "") + f"{function.prototype};")
+
+    def amend(self, name: str, **fields: Any) -> None:
+        """Sets what only a few functions have, such as a `posting`."""
+        FUNCTIONS[id_of(name)] = replace(FUNCTIONS[id_of(name)], **fields)
 
     def not_built(self, names: str, **parameters: CType) -> None:
         """Exports names that report `unsupported`. A leading `*` marks those that return no status.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from foothill.abi.ctype import FormatType, StringType
-from foothill.abi.function import VOID, Function
+from foothill.abi.function import VOID, Function, id_of
 from foothill.abi.structs import StructType
 
 
@@ -23,6 +23,13 @@ def _stub(function: Function) -> str:
     else:
         kind = "kStatus" if function.returns_status else "kValue"
     call = f"foothill::call({function.id}u, foothill::Result::{kind}, {{{words}}})"
+    if function.adopts:
+        call = f"(foothill::distrust_handles(), {call})"
+    elif (posting := function.posting) and posting.destroyer == function.name:
+        call = f"foothill::destroy({function.id}u, {words})"
+    elif posting:
+        arrays = ", ".join(f"{{{function.parameters[at][0]}, {length}, {size}}}" for at, length, size in posting.arrays)
+        call = f"foothill::create({function.id}u, {id_of(posting.destroyer)}u, {{{words}}}, {{{arrays}}})"
     statement = call if result is VOID else f"return foothill::from_word<{result.spelling}>({call})"
     for name, ctype in function.parameters:
         if isinstance(ctype, FormatType):

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from foothill import api
 from foothill.card import calls, wire
 from foothill.card.peer import CallSites
+from foothill.card.posts import Posts
+from foothill.card.startup import Startup
 from foothill.card.wire import Connection, Disconnected, Request
 from foothill.runtime.debugging import Debugging
 from foothill.runtime.lane import Abandoned
@@ -16,9 +18,12 @@ from foothill.status import Status
 
 
 class Conversation:
-    def __init__(self, connection: Connection, process: Process, sites: CallSites, thread_id: int) -> None:
+    def __init__(
+        self, connection: Connection, process: Process, sites: CallSites, posts: Posts, thread_id: int
+    ) -> None:
         self._connection = connection
         self._sites = sites
+        self._posts = posts
         self._scheduler = process.machine.scheduler
         self._debugging = process.machine.part(Debugging)
         self._thread = Thread(process, thread_id, self._invoke)
@@ -27,6 +32,9 @@ class Conversation:
         """Answers calls until the client returns from a function that we invoked, or else for ever."""
         while (request := self._connection.receive()).function != wire.RETURNED:
             with self._scheduler.lock:
+                if request.function == wire.POSTED:
+                    self._posts.apply(self._thread, request)
+                    continue
                 result = self._answer(request)
                 self._stop_after_errors()
                 output = b"".join(self._thread.output)
@@ -55,6 +63,9 @@ class Conversation:
         if request.function == wire.EXIT:
             thread.exit()
             return 0
+        if request.function == wire.HANDLES:
+            thread.process.part(Startup).read_environment(thread)  # which a call without an answer cannot do
+            return thread.process.handles.reserve(wire.HANDLES_IN_BLOCK)
         if request.function == wire.SERVE:
             thread.process.part(ServiceThread).serve(thread)
         if request.function == wire.FAULT:

@@ -26,8 +26,11 @@ class ClientMemory:
         self._pid = pid
         self._file = os.fdopen(memory_fd, "r+b", buffering=0)  # for where process_vm_readv is forbidden
         self._direct = True
+        self.carried: dict[int, bytes] = {}  # by address: what a posted call's arrays held when it was made
 
     def read(self, address: int, size: int) -> bytes:
+        if address in self.carried:
+            return self.carried[address][:size]
         if size > MAX_ARGUMENT_BYTES:
             raise AclError(Status.RT_PARAM_INVALID, f"an argument has {size:,} bytes; the limit is 1 GiB")
         buffer = array("B", bytes(size))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from foothill import api
 from foothill.card.conversation import Conversation
 from foothill.card.peer import CallSites, ClientMemory
+from foothill.card.posts import Posts
 from foothill.card.wire import Connection, Disconnected, Hello
 from foothill.findings.reporter import Reporter
 from foothill.runtime.client import Services
@@ -22,6 +23,7 @@ from foothill.runtime.process import Process
 class _Client:
     process: Process
     sites: CallSites
+    posts: Posts
 
 
 class Server:
@@ -49,7 +51,7 @@ class Server:
             if not hello.token:
                 self._serve_process(connection, hello)
             elif (client := self._clients.get(hello.token)) and client.process.pid == hello.pid:
-                Conversation(connection, client.process, client.sites, hello.thread_id).serve()
+                Conversation(connection, client.process, client.sites, client.posts, hello.thread_id).serve()
 
     def _serve_process(self, connection: Connection, hello: Hello) -> None:
         memory_fd, error_fd = hello.fds
@@ -58,8 +60,9 @@ class Server:
         with self._lock:
             reporter = self._reporter or Reporter(error_fd)
             services = Services(*hello.services[: len(Services._fields)])
-            process = Process(self._machine, hello.pid, ClientMemory(hello.pid, memory_fd), services, reporter)
-            self._clients[process.id] = _Client(process, CallSites(hello.pid))
+            memory, sites = ClientMemory(hello.pid, memory_fd), CallSites(hello.pid)
+            process = Process(self._machine, hello.pid, memory, services, reporter)
+            self._clients[process.id] = _Client(process, sites, Posts(memory, sites))
         try:
             connection.welcome(process.id, self._machine.memory.fd)
             connection.receive()  # nothing comes but the end

@@ -6,19 +6,22 @@ A client process keeps one connection open for its lifetime, and one more for ea
 import os
 import socket
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 from foothill import address_space
 
 VERSION = 1
-EXIT, RETURNED, SERVE, FAULT = range(4)  # function ids that belong to no C function
+HANDLES_IN_BLOCK = 1 << 12
+EXIT, RETURNED, SERVE, FAULT, HANDLES, POSTED = range(6)  # function ids that belong to no C function
 
 HELLO = struct.Struct("<IIQ8Q")  # version, thread id, the token of the thread's process or else 0, services
 WELCOME = struct.Struct("<Ii6Q")
 REQUEST = struct.Struct("<IHH")  # function id, then the numbers of words and frames that follow
 REPLY = struct.Struct("<IxxxxQ")  # kind and value, then text
+_POST = struct.Struct("<Q4H")  # a handle, then the sizes of the request and of the arrays that follow
 _CREDENTIALS = struct.Struct("iII")
 MAX_MESSAGE_BYTES = 1 << 14
 _MAX_TEXT_BYTES = MAX_MESSAGE_BYTES - REPLY.size
@@ -44,12 +47,36 @@ class Hello:
     fds: list[int]  # from a process: its /proc/self/mem and its standard error
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     function: int
     words: bytes
     frames: bytes  # return addresses, innermost first
     script: bytes  # "PATH:LINE", if Python code led to the call
+
+
+class Post(NamedTuple):
+    handle: int  # that the client has already given to its caller, or 0
+    request: Request
+    arrays: list[bytes]
+
+
+def _request(data: bytes) -> Request:
+    if len(data) >= REQUEST.size:
+        function, words, frames = REQUEST.unpack_from(data)
+        split = REQUEST.size + 8 * words
+        end = split + 8 * frames
+        if len(data) >= end:
+            return Request(function, data[REQUEST.size : split], data[split:end], data[end:])
+    raise Disconnected
+
+
+def posts_in(batch: Request) -> Iterator[Post]:
+    data, at = batch.script, 0
+    while at + _POST.size <= len(data):
+        handle, *sizes = _POST.unpack_from(data, at)
+        at += _POST.size
+        request, *arrays = [data[at : (at := at + size)] for size in sizes]
+        yield Post(handle, _request(request), arrays)
 
 
 class Connection:
@@ -74,14 +101,7 @@ class Connection:
         socket.send_fds(self._socket, [WELCOME.pack(VERSION, os.getpid(), token, *ranges)], [memory_fd])
 
     def receive(self) -> Request:
-        data = self._socket.recv(MAX_MESSAGE_BYTES)
-        if len(data) >= REQUEST.size:
-            function, words, frames = REQUEST.unpack_from(data)
-            split = REQUEST.size + 8 * words
-            end = split + 8 * frames
-            if len(data) >= end:
-                return Request(function, data[REQUEST.size : split], data[split:end], data[end:])
-        raise Disconnected
+        return _request(self._socket.recv(MAX_MESSAGE_BYTES))
 
     def print(self, text: bytes) -> None:
         """Has the client write to its own standard output."""

@@ -4,6 +4,7 @@ import importlib
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -27,6 +28,7 @@ FORMAT_ND, FORMAT_NZ = 2, 29  # of aclFormat
 _OWNERSHIP = "a list destroys its items: give each place in a list a descriptor of its own, and destroy only the list"
 
 
+@cache
 def numpy_type(dtype: DataType) -> np.dtype[Any]:
     if dtype.numpy_name is None:
         raise unsupported(f"computing with ACL_{dtype.name}")
@@ -51,16 +53,16 @@ class View:
     format: int
     address: int
 
-    @property
+    @cached_property
     def size(self) -> int:
         return math.prod(self.shape)
 
-    @property
+    @cached_property
     def is_contiguous(self) -> bool:
         pairs = zip(self.shape, self.strides, row_major_strides(self.shape), strict=True)
         return all(length == 1 or stride == dense for length, stride, dense in pairs)
 
-    @property
+    @cached_property
     def extent(self) -> Extent:
         if not self.dtype.is_packed:
             return Extent.strided(self.first, self.dtype.size_bytes, self.shape, self.stride_bytes)
@@ -88,11 +90,11 @@ class View:
             return np.ndarray(self.shape, dtype, codes, before, self.strides)
         return np.ndarray(self.shape, dtype, memory, self.first - extent.start, self.stride_bytes)
 
-    @property
+    @cached_property
     def first(self) -> int:
         return self.address + self.offset * self.dtype.bits // 8
 
-    @property
+    @cached_property
     def stride_bytes(self) -> list[int]:
         pairs = zip(self.shape, self.strides, strict=True)
         return [stride * self.dtype.size_bytes if length > 1 else 0 for length, stride in pairs]

@@ -3,6 +3,7 @@
 import math
 import typing
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from foothill.chips import Chip
 from foothill.errors import AclError, unsupported
 from foothill.operators.datatype import EVERYTHING, DataType, spelled
 from foothill.operators.descriptors import FORMAT_NZ, Descriptor, Items, Scalar, Tensor, View
-from foothill.operators.operands import Input, Number, Operand, Output, invalid, require
+from foothill.operators.operands import Input, Number, Operand, Output, invalid
 from foothill.operators.operator import Operator, Parameter
 from foothill.status import Status
 
@@ -61,7 +62,7 @@ class Plan:
     def outputs(self) -> list[Output]:
         return [each for each in self.sources if isinstance(each, Output) and each.is_written]
 
-    @property
+    @cached_property
     def workspace_bytes(self) -> int:
         """An estimate of a card's: room for a dense copy of each tensor that it would first cast or gather."""
         outputs = self.outputs
@@ -115,11 +116,11 @@ class Plan:
 
 
 def _check_shape(operand: Operand) -> None:
-    message = (
-        f"{operand} has the shape {list(operand.shape)}, but may have at most {MAX_RANK} axes, none of them negative"
-    )
-    require(operand.rank <= MAX_RANK and min(operand.shape, default=0) >= 0, message)
-    require(operand.size < _MAX_ELEMENTS, f"{operand} has the shape {list(operand.shape)}, which no device can hold")
+    if operand.rank > MAX_RANK or min(operand.shape, default=0) < 0:
+        limits = f"may have at most {MAX_RANK} axes, none of them negative"
+        raise invalid(f"{operand} has the shape {list(operand.shape)}, but {limits}")
+    if operand.size >= _MAX_ELEMENTS:
+        raise invalid(f"{operand} has the shape {list(operand.shape)}, which no device can hold")
 
 
 def _check_storage(operand: Operand) -> None:

@@ -44,14 +44,20 @@ class Resource:
 class Handles:
     """The handles of one process."""
 
-    _values = iter(address_space.HANDLES[::_HANDLE_STEP])  # shared, so that no two processes hold the same
+    _unused = address_space.HANDLES.start  # shared, so that no two processes hold the same
 
     def __init__(self) -> None:
+        self.chosen = 0  # by the client, from those that it has reserved, for the next object
         self._objects: dict[int, Resource] = {}
         self._retired: deque[int] = deque()
 
+    def reserve(self, count: int) -> int:
+        """The first of so many."""
+        Handles._unused += count * _HANDLE_STEP
+        return Handles._unused - count * _HANDLE_STEP
+
     def add(self, resource: Resource) -> int:
-        handle = next(self._values)
+        handle = self.chosen or self.reserve(1)
         self._objects[handle] = resource
         return handle
 

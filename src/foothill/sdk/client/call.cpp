@@ -12,6 +12,7 @@
 #include <set>
 #include <string>
 
+#include "posts.h"
 #include "script.h"
 #include "session.h"
 #include "stub.h"
@@ -31,6 +32,7 @@ struct Channel {
   const pid_t owner = getpid();
   const int fd = session::open_channel();
   bool busy = false;
+  uint64_t batches_seen = 0;
   std::string text;
   wire::Reply reply;
 };
@@ -69,9 +71,8 @@ const char* keep(Channel& channel, Result result, std::string text) {
   return texts->insert(std::move(text)).first->c_str();
 }
 
-bool send_request(const Channel& channel, const wire::Request& request, size_t text_size = 0) {
-  size_t size = offsetof(wire::Request, data) + sizeof(uint64_t) * (request.word_count + request.frame_count);
-  return TEMP_FAILURE_RETRY(send(channel.fd, &request, size + text_size, MSG_NOSIGNAL)) >= 0;
+bool send_request(const Channel& channel, const wire::Request& request, size_t size) {
+  return TEMP_FAILURE_RETRY(send(channel.fd, &request, size, MSG_NOSIGNAL)) >= 0;
 }
 
 // The function may make calls of its own, which nest within the current one.
@@ -83,13 +84,13 @@ bool invoke(Channel& channel) {
   channel.busy = false;
   uint64_t result = function(words[0], words[1], words[2], words[3], words[4], words[5]);
   channel.busy = true;
-  return send_request(channel, {wire::kReturned, 1, 0, {result}});
+  return send_request(channel, {wire::kReturned, 1, 0, {result}}, offsetof(wire::Request, data) + sizeof result);
 }
 
 // False if the card is gone.
-bool converse(Channel& channel, const wire::Request& request, size_t script_size, Result result, uint64_t& value) {
+bool converse(Channel& channel, const wire::Request& request, size_t size, Result result, uint64_t& value) {
   wire::Reply& reply = channel.reply;
-  for (bool connected = send_request(channel, request, script_size); connected;) {
+  for (bool connected = send_request(channel, request, size); connected;) {
     ssize_t text_size = TEMP_FAILURE_RETRY(recv(channel.fd, &reply, sizeof reply, 0)) - offsetof(wire::Reply, text);
     if (text_size < 0) break;
     switch (reply.kind) {
@@ -107,28 +108,76 @@ __attribute__((destructor)) void announce_exit() {
   if (session::joined() && !thread_channel().busy) call(wire::kExit, Result::kValue, {});
 }
 
+// A call with its place. For as long as it lasts, the thread cannot be cancelled, and its errno is put back afterwards.
+class Call {
+ public:
+  [[gnu::always_inline]] Call(uint32_t function, std::initializer_list<uint64_t> words) {
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
+    request_.function = function;
+    request_.word_count = words.size();
+    request_.frame_count = 0;
+    std::copy(words.begin(), words.end(), request_.data);
+    _Unwind_Backtrace(add_frame, &request_);
+    char* script = reinterpret_cast<char*>(request_.data + request_.word_count + request_.frame_count);
+    size_ = script - reinterpret_cast<char*>(&request_);
+    size_ += script::describe_caller(function == wire::kFault, script, wire::kMaxScriptBytes);
+  }
+
+  ~Call() {
+    pthread_setcancelstate(cancel_state_, nullptr);
+    errno = errno_;
+  }
+
+  uint64_t make(Result result) {
+    // A signal handler that interrupts a call makes its own calls as a thread of its own.
+    std::unique_ptr<Channel> spare(thread_channel().busy ? new Channel : nullptr);
+    Channel& channel = spare ? *spare : thread_channel();
+    uint64_t value = result == Result::kStatus ? kCardIsGone : 0;
+    channel.busy = true;
+    if (!spare && request_.function != wire::kFault) posts::flush(channel.fd, channel.batches_seen);
+    if (!converse(channel, request_, size_, result, value) && request_.function > wire::kPosted) session::report_loss();
+    channel.busy = false;
+    return value;
+  }
+
+  // What `add` gives for the request, or 0 within a signal handler that has interrupted a call.
+  template <class Add>
+  uint64_t post(Add add) {
+    Channel& channel = thread_channel();
+    if (channel.busy) return 0;
+    channel.busy = true;
+    uint64_t result = add(request_, size_);
+    channel.busy = false;
+    return result;
+  }
+
+ private:
+  const int errno_ = errno;
+  int cancel_state_;
+  wire::Request request_;
+  size_t size_;
+};
+
 }  // namespace
 
 uint64_t call(uint32_t function, Result result, std::initializer_list<uint64_t> words) noexcept {
-  int saved_errno = errno, cancel_state;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-  wire::Request request{function, static_cast<uint16_t>(words.size()), 0, {}};
-  std::copy(words.begin(), words.end(), request.data);
-  _Unwind_Backtrace(add_frame, &request);
-  char* script = reinterpret_cast<char*>(request.data + request.word_count + request.frame_count);
-  size_t script_size = script::describe_caller(function == wire::kFault, script, wire::kMaxScriptBytes);
+  return Call(function, words).make(result);
+}
 
-  // A signal handler that interrupts a call makes its own calls as a thread of its own.
-  std::unique_ptr<Channel> spare(thread_channel().busy ? new Channel : nullptr);
-  Channel& channel = spare ? *spare : thread_channel();
-  uint64_t value = result == Result::kStatus ? kCardIsGone : 0;
-  channel.busy = true;
-  if (!converse(channel, request, script_size, result, value) && function > wire::kFault) session::report_loss();
-  channel.busy = false;
+uint64_t create(uint32_t function, uint32_t destroyer, std::initializer_list<uint64_t> words,
+                std::initializer_list<Array> arrays) noexcept {
+  Call creation(function, words);
+  auto add = [&](const wire::Request& request, size_t size) {
+    return posts::add_creation(request, size, destroyer, arrays);
+  };
+  if (uint64_t handle = creation.post(add)) return handle;
+  if (!thread_channel().busy && posts::needs_handles()) posts::take_handles(call(wire::kHandles, Result::kValue, {}));
+  return creation.make(Result::kValue);
+}
 
-  pthread_setcancelstate(cancel_state, nullptr);
-  errno = saved_errno;
-  return value;
+uint64_t destroy(uint32_t function, uint64_t handle) noexcept {
+  Call destruction(function, {handle});
+  return destruction.post(posts::add_destruction) ? 0 : destruction.make(Result::kStatus);
 }
 
 }  // namespace foothill

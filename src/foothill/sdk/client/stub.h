@@ -21,6 +21,20 @@ enum class Result {
 // Makes one call to the card, and waits for its result.
 FOOTHILL_EXPORT uint64_t call(uint32_t function, Result result, std::initializer_list<uint64_t> words) noexcept;
 
+// What a pointer among the arguments leads to.
+struct Array {
+  const void* items;
+  uint64_t count, item_bytes;
+};
+
+// Like `call`, for a function that gives a handle, and for the one that ends it. They wait only if they may fail.
+FOOTHILL_EXPORT uint64_t create(uint32_t function, uint32_t destroyer, std::initializer_list<uint64_t> words,
+                                std::initializer_list<Array> arrays) noexcept;
+FOOTHILL_EXPORT uint64_t destroy(uint32_t function, uint64_t handle) noexcept;
+
+// The card may end the handles so far by itself, so `destroy` must ask it.
+FOOTHILL_EXPORT void distrust_handles() noexcept;
+
 // Fills in a printf format, and points `format` at the text, which is cut to fit.
 struct Filled {
   Filled(const char*& format, va_list arguments) {
