@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 from gradients import gradients
@@ -266,3 +267,21 @@ def test_ge_glu_backward(x, sides):
 )
 def test_refusals(acl, name, arguments, message):
     assert message in refusal(acl, name, *arguments)
+
+
+@covers("RReluWithNoise")
+def test_randomized_relu(x):
+    a, slopes = x(500), []
+    yield a, a, 0.125, 0.5, False, 1, 0, Out(F.rrelu(wide(a), 0.125, 0.5), x.dtype)
+    values = wide(a).numpy()
+
+    def judge_noise(noise):
+        slopes[:] = noise.astype(float)
+        drawn = noise[values < 0].astype(float)
+        assert (noise[values > 0] == 1).all()
+        np.testing.assert_allclose(np.quantile(drawn, [0, 0.5, 1]), [0.125, 0.3125, 0.5], atol=0.04)
+
+    def judge(result):
+        np.testing.assert_allclose(result.astype(float), values * np.array(slopes), 2**-6)
+
+    yield a, Out(a, judge=judge_noise), 0.125, 0.5, True, 1, 0, Out(a, judge=judge)

@@ -288,3 +288,9 @@ def test_a_cache_may_be_unwritten_past_its_length(acl, no_findings):
     named |= {"actualSeqLengthsKv": lengths, "scaleValue": ctypes.c_double(1), "inputLayout": ctypes.c_char_p(b"BSH")}
     compute(acl, name, *call(name, **named))
     assert (acl.download(result, 64, "f2") == 1).all()
+
+
+@covers("TransformBiasRescaleQkv")
+def test_splitting_heads(x):
+    qkv, bias = x(2, 5, 24), x(24)
+    yield qkv, bias, 2, *(Out(each, x.dtype) for each in torch._transform_bias_rescale_qkv(wide(qkv), wide(bias), 2))

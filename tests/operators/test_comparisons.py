@@ -95,3 +95,9 @@ F, T = np.zeros(3, "f4"), np.zeros(3, "?")
 )
 def test_refusals(acl, name, arguments, words):
     assert words in refusal(acl, name, *arguments)
+
+
+@covers("LessScalar", dtypes=[torch.float32, torch.int64])
+def test_at_most(x):
+    a = torch.tensor([0, 1, 2], dtype=x.dtype)
+    yield a, 1, Out(torch.ge(torch.tensor(1), a))

@@ -139,3 +139,10 @@ def test_refusals(acl):
     assert "must be finite and in order" in refusal(acl, "Histc", floats, 4, 2, 1, floats)
     assert "`minlength` is 5" in refusal(acl, "Bincount", places, None, 5, places)
     assert "must be ACL_INT32" in refusal(acl, "SearchSorted", floats, floats, True, False, None, places)
+
+
+@covers("Bucketize")
+def test_bucketize(x):
+    a, edges = x(3, 5), torch.tensor([0, 1, 3], dtype=x.dtype)
+    for narrow, right in (False, False), (True, True):
+        yield a, edges, narrow, right, Out(torch.bucketize(a, edges, out_int32=narrow, right=right))

@@ -213,3 +213,12 @@ def test_a_gradient_reads_only_what_it_needs(acl, no_findings):
         tensor(acl, np.zeros((1, 2), "f4"), None, address),
     )
     assert acl.download(address, 2, "f4").tolist() == [0, -6]
+
+
+@covers("MultilabelMarginLoss")
+def test_multilabel_margin_loss(x):
+    labels = torch.tensor([[3, 0, -1, 1], [-1, 2, 2, 2], [1, 1, 2, 0]])
+    for reduction in range(3):
+        for a, target in (x(3, 4), labels), (x(4), labels[0]):
+            expected = torch.ops.aten.multilabel_margin_loss_forward(wide(a), target, reduction)
+            yield a, target, reduction, *(Out(each, x.dtype) for each in expected)

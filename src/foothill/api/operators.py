@@ -103,5 +103,4 @@ for _operator in OPERATORS.values():
     _export(_operator)
 for _name in _UMBRELLAS:
     Header(f"aclnnop/aclnn_{_name}.h", includes=sorted({header(each.header).path for each in OPERATORS.values()}))
-_lacking = [prefixed(name) for name in not_built.NAMES if name not in OPERATORS]
-_util.not_built(" ".join(f"{name} {name}GetWorkspaceSize" for name in _lacking))
+_util.not_built(" ".join(f"aclnn{name} aclnn{name}GetWorkspaceSize" for name in not_built.NAMES))

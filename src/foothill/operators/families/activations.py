@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from foothill.errors import unsupported
 from foothill.operators.datatype import BOOLEAN, COMPLEXES, DOUBLE, FLOATS, INTEGERS, NUMBERS, REALS, DataType
 from foothill.operators.families import curves
-from foothill.operators.families.layer_checks import chosen
+from foothill.operators.families.layer_checks import chosen, require_alike, store
+from foothill.operators.families.seeds import Seed, seeded
 from foothill.operators.inference import broadcast, floating, promoted
 from foothill.operators.operands import Input, Number, Output, Shape, require
 from foothill.operators.operator import Compute, DataTypes, operator
@@ -194,3 +196,25 @@ def logit(input: Input, eps: float, out: Output) -> Compute:
 
     out.require_dtype(input.dtype)
     return _map(input, out, formula)
+
+
+@seeded("RReluWithNoise", "rrelu_with_noise", FLOATS, in_place=True, scratch=True)
+def randomized_relu(
+    self: Input, noise: Output, lower: Number, upper: Number, training: bool, seed: Seed, out: Output
+) -> Compute:
+    """In training, `noise` gets the slope of each element."""
+    require_alike(self, out)
+    noise.require_dtype(self.dtype)
+    require(noise.size >= self.size, f"{noise} has {noise.size} elements, and {self} has {self.size}")
+    if not training:
+        noise.leave_alone()
+    elif noise.size > self.size:
+        raise unsupported(f"a {noise} that is larger than {self}")
+    low, high = lower.to(DataType.FLOAT), upper.to(DataType.FLOAT)
+
+    def compute() -> None:
+        share = seed.generator().random(self.shape) if training else 0.5
+        slopes = np.where(self.values < 0, low + (high - low) * share, 1)
+        store((noise if training else None, slopes), (out, self.values * slopes))
+
+    return compute

@@ -1,5 +1,6 @@
 """Attention for inference: prompts and single tokens, over a key-value cache that may be paged."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import ClassVar
@@ -11,9 +12,10 @@ from foothill.operators.datatype import EVERYTHING, FLOATS, DataType
 from foothill.operators.descriptors import Array
 from foothill.operators.families import attention
 from foothill.operators.families.attention import Mask, PerScore, Sequences, Sparse, given
+from foothill.operators.families.layer_checks import require_alike, store
 from foothill.operators.families.versions import declare_version
 from foothill.operators.operands import BadData, Input, Output, invalid, require
-from foothill.operators.operator import Ints
+from foothill.operators.operator import Compute, Ints, operator
 
 _HALVES = FLOATS - {DataType.FLOAT}
 _MAX_WIDTH = 512
@@ -299,3 +301,21 @@ declare_version(
     _DTYPES,
     _CACHES,
 )
+
+
+@operator("TransformBiasRescaleQkv", "transform_bias_rescale_qkv", FLOATS, generated=True)
+def split_heads(qkv: Input, qkv_bias: Input, num_heads: int, q_out: Output, k_out: Output, v_out: Output) -> Compute:
+    qkv.require_rank(3)
+    batch, length, width = qkv.shape
+    require(num_heads > 0 and width % (3 * num_heads) == 0, f"`numHeads` is {num_heads}, for {qkv} {list(qkv.shape)}")
+    qkv_bias.require_shape((width,))
+    qkv_bias.require_dtype(qkv.dtype)
+    depth = width // (3 * num_heads)
+    q_out.expect((batch, num_heads, length, depth), qkv.dtype)
+    require_alike(q_out, k_out, v_out)
+
+    def compute() -> None:
+        q, k, v = (qkv.values + qkv_bias.values).reshape(batch, length, 3, num_heads, depth).transpose(2, 0, 3, 1, 4)
+        store((q_out, q / math.sqrt(depth)), (k_out, k), (v_out, v))
+
+    return compute

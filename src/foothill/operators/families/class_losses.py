@@ -213,3 +213,29 @@ def softmax_cross_entropy(features: Input, labels: Input, loss: Output, backprop
         store((loss, -(wanted * logarithms).sum(1)), (backprop, np.exp(logarithms) - wanted))
 
     return compute
+
+
+@operator("MultilabelMarginLoss", "multilabel_margin_loss", FLOATS, other_dtypes={"target": INDICES}, scratch=True)
+def multilabel_margin_loss(self: Input, target: Input, reduction: int, out: Output, is_target: Output) -> Compute:
+    """A sample's labels end at the first -1."""
+    kind, classes = Reduction.of(reduction), (1, *self.shape)[-1]
+    self.require_rank(0, 1, 2)
+    require(classes, f"{self} has the shape {list(self.shape)}, which has no classes")
+    require_size(self.size, target, is_target)
+    require_size(self.size // classes if kind is Reduction.NONE else 1, out)
+    if self.rank == 2:
+        target.require_shape(self.shape)
+    for each in out, is_target:
+        each.require_dtype(self.dtype)
+
+    def compute() -> None:
+        scores, labels = self.values.reshape(-1, classes), target.indices(classes, ignored=-1).reshape(-1, classes)
+        samples, places = np.nonzero(np.logical_and.accumulate(labels >= 0, 1))
+        right, marked = (samples, labels[samples, places]), np.zeros(scores.shape, bool)
+        marked[right] = True
+        margins = np.where(marked[samples], 0, np.maximum(0, 1 - scores[right][:, None] + scores[samples]))
+        losses = np.bincount(samples, margins.sum(1), len(scores)) / classes
+        total = losses.mean() if kind is Reduction.MEAN else losses.sum()
+        store((out, losses if kind is Reduction.NONE else total), (is_target, marked))
+
+    return compute

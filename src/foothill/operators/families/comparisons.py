@@ -20,7 +20,7 @@ from foothill.operators.families.elementwise import (
 )
 from foothill.operators.inference import promoted
 from foothill.operators.operands import Input, Number, Output
-from foothill.operators.operator import Compute, DataTypes, operator
+from foothill.operators.operator import OPERATORS, Compute, DataTypes, operator
 
 _ALL_ORDERED = ORDERED | WIDE_UNSIGNED
 _FEW_TEST_ELEMENTS = 10
@@ -128,3 +128,9 @@ def is_in_tensor(element: Number, test_elements: Input, assume_unique: bool, inv
     dtype = (weakly_promoted if test_elements.size < _FEW_TEST_ELEMENTS else promoted)(test_elements, element)
     out.expect((), DataType.BOOL)
     return lambda: out.set((test_elements.to(dtype) == rounded(element.to(dtype), dtype)).any() != invert)
+
+
+@operator("LessScalar", "le_scalar", REALS | BOOLEAN)
+def at_most(self: Input, other: Number, out: Output) -> Compute:
+    """The vendor has no such operator. torch-npu asks for it to compute `other >= self`, so it is true for equals."""
+    return OPERATORS["LeScalar"].plan(self, other, out)

@@ -4,7 +4,17 @@ import math
 
 import numpy as np
 
-from foothill.operators.datatype import BOOLEAN, COMPLEXES, DOUBLE, EVERYTHING, FLOATS, INDICES, INTEGERS, DataType
+from foothill.operators.datatype import (
+    BOOLEAN,
+    COMPLEXES,
+    DOUBLE,
+    EVERYTHING,
+    FLOATS,
+    INDICES,
+    INTEGERS,
+    REALS,
+    DataType,
+)
 from foothill.operators.descriptors import Array
 from foothill.operators.families.reducing import expect_shape, lanes
 from foothill.operators.families.spreads import real_number
@@ -190,3 +200,9 @@ def unique_runs(
     axis = None if dim == _NO_DIM else self.axis(dim)
     inverse, counts = _if_asked(inverse_out, return_inverse), _if_asked(counts_out, return_counts)
     return _distinct(self, axis, False, value_out, inverse, counts)
+
+
+@operator("Bucketize", "bucketize", REALS - DOUBLE)
+def bucketize(self: Input, boundaries: Input, out_int32: bool, right: bool, out: Output) -> Compute:
+    boundaries.require_rank(1)
+    return search(boundaries, self, out_int32, right, None, out)
