@@ -121,3 +121,9 @@ def test_marks_for_the_profiler_do_no_harm():
     x = torch.ones(2, device="npu")
     torch.npu.mstx.mark("here")
     assert x.sum().item() == 2
+
+
+def test_a_fallback_to_the_cpu_is_silent():
+    x = torch.randn(600, 4, 4)
+    assert_close(torch.linalg.det(x.npu()).cpu(), torch.linalg.det(x))
+    assert torch.empty(1 << 22, device="npu").cpu().shape == (1 << 22,)

@@ -5,8 +5,10 @@ results on every run, tasks that share an allocation take turns in the order of 
 """
 
 import itertools
+import os
 import threading
 import time
+import traceback
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -66,9 +68,13 @@ class Scheduler:
         """Runs `work` on another thread, under the lock."""
 
         def run() -> None:
-            with self.lock, self.working():
-                self._working -= 1
-                work()
+            try:
+                with self.lock, self.working():
+                    self._working -= 1
+                    work()
+            except BaseException:  # a fault of ours; its stream would never finish, so the card ends
+                traceback.print_exc()
+                os._exit(1)
 
         self._working += 1  # counted from now, not from when the thread gets the lock
         self._threads.submit(run)

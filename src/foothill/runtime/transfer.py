@@ -14,7 +14,7 @@ from foothill.errors import AclError
 from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.findings.rules import Level
-from foothill.findings.site import Site
+from foothill.findings.site import Dialect, Site
 from foothill.runtime.access import Access, declare, judge
 from foothill.runtime.capture import refuse_blocking_call
 from foothill.runtime.lane import Lane, Task
@@ -133,10 +133,11 @@ class BlockCopy(Transfer):
                 self._check_download(lane, declare(lane.process, self.site, extent, writes=False))
 
     def _check_download(self, lane: Lane, source: Access) -> None:
+        """An allocation of PyTorch's is no tensor, and its fallbacks to the CPU download fresh outputs."""
         allocation, written = source.allocation, lane.process.machine.memory.written
         if allocation is None or written.any_written(source.extent.start, source.extent.end):
             return
-        if not written.any_written(allocation.address, allocation.end):
+        if not written.any_written(allocation.address, allocation.end) and self.site.dialect is not Dialect.PYTORCH:
             title = f"{self.site.callee} downloads an allocation that nothing has written"
             allocated = Label.at(allocation.allocated_at, f"{allocation.size} bytes allocated here")
             help = "check that the work which should fill it has run, and writes to this pointer"
