@@ -28,5 +28,4 @@ _PYTHON_API = {
     rules.CAPTURE_UNSAFE: "within card.capture() nothing may wait for the card: move numpy() and assignments out of it",
     rules.CAPTURE_UNJOINED: "enter each body of a conditional, and wait for each stream that the capture forked",
 }
-_PYASC = {rules.STREAM_RACE: "pyasc has a stream of its own: call torch.npu.synchronize() before the launch"}
-HELP = {Dialect.C: {}, Dialect.PYTORCH: _PYTORCH, Dialect.PYTHON_API: _PYTHON_API, Dialect.PYASC: _PYASC}
+HELP = {Dialect.C: {}, Dialect.PYTORCH: _PYTORCH, Dialect.PYTHON_API: _PYTHON_API, Dialect.PYASC: {}}

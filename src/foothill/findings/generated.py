@@ -18,7 +18,8 @@ def comment(path: str, line: int, text: str) -> str:
 def traced_back(finding: Finding) -> Finding:
     """The finding at the Python lines, with the generated ones after them."""
     originals, generated = zip(*map(_split, (finding.primary, *finding.related)), strict=True)
-    return replace(finding, primary=originals[0], related=(*originals[1:], *filter(None, generated)))
+    distinct = dict.fromkeys(filter(None, generated))
+    return replace(finding, primary=originals[0], related=(*originals[1:], *distinct))
 
 
 def _split(label: Label) -> tuple[Label, Label | None]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from foothill import address_space, system
 from foothill.checks.extent import Extent
 from foothill.errors import AclError
-from foothill.findings import rules
+from foothill.findings import generated, rules
 from foothill.findings.finding import Finding, Label
 from foothill.runtime.access import Access, declare, judge_on_device
 from foothill.runtime.debugging import Debugging
@@ -220,5 +220,5 @@ class Launch(Task):
         cause = f"it ran past {self._limit.name}"
         help = "look for a loop that never ends; if there is none, allow for a CPU being slower than a card"
         title = f"kernel {self.function.name} did not finish: {cause}"
-        self._process.report(Finding(rules.KERNEL_FAULT, title, place, help=help, **more))
+        self._process.report(generated.traced_back(Finding(rules.KERNEL_FAULT, title, place, help=help, **more)))
         return KernelFault(self.timeout_status, cause, self, cores)

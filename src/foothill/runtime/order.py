@@ -79,7 +79,11 @@ class Order:
         mine, theirs = second.note.access, first.note.access
         if second.note.touch:
             return host_race(mine, theirs)
-        if second.moment.timeline is self.host:
+        # Even pyasc's tutorials do this, and rely on its launch being slow, so it is only a warning.
+        pyasc_overtakes = (mine.site.dialect, theirs.site.dialect) == (Dialect.PYASC, Dialect.PYTORCH)
+        if pyasc_overtakes:
+            help = "pyasc has a stream of its own: call torch.npu.synchronize() before the launch"
+        elif second.moment.timeline is self.host:
             help = "a blocking copy does not wait for streams: synchronize the stream first"
         else:
             help = "order the streams: aclrtRecordEvent after the first access, aclrtStreamWaitEvent before the second"
@@ -95,8 +99,7 @@ class Order:
             tuple(dict.fromkeys(launches)),
             scope=mine.actor if mine.kernel else "",
             help=help,
-            # pyasc never waits for PyTorch, not even in its tutorials. Its launch is slow enough to win as a rule.
-            lenient=(mine.site.dialect, theirs.site.dialect) == (Dialect.PYASC, Dialect.PYTORCH),
+            lenient=pyasc_overtakes,
         )
 
 

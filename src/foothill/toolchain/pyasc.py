@@ -6,6 +6,7 @@ matched up here, and the copy gets the lines as comments.
 
 import ast
 import contextlib
+import functools
 import itertools
 import os
 import re
@@ -26,7 +27,8 @@ _KERNEL = re.compile(r"__global__ __aicore__ void (\w+)\(")
 _CALL = re.compile(r"(?:AscendC::|\w\.(?:template )?)([A-Z]\w*)(?:<[^;=]*?>)?\(")
 _OPERATION = re.compile(r"^\s*(?:%.*? = )?\"?ascendc\.(?:\w+\.)*(\w+).* loc\((#loc\d*)\)$", re.MULTILINE)
 _LOCATION = re.compile(r'^(#loc\d*) = loc\((?:"(.*)":(\d+):\d+|callsite\((#loc\d*) )', re.MULTILINE)
-_RENAMED = {"init_queue": "init_buffer"}  # the operations whose names do not start with that of their function
+# How the names of some operations start, and those of their functions.
+_RENAMED = {"init_queue": "init_buffer", "tensor_desc_get": "get", "data_cache_clean": "data_cache_clean_and"}
 
 
 def main() -> int:
@@ -69,8 +71,8 @@ def _origins(rows: list[str], ir: str) -> Iterator[tuple[int, Place]]:
             calls[call[1].lower()].append(index)
     places, operations = _places(ir), defaultdict(list)
     for name, alias in _OPERATION.findall(ir):  # `data_copy_pad_l2` is a DataCopyPad, and `data_copy_l2` a DataCopy
-        beginnings = itertools.accumulate(_RENAMED.get(name, name).split("_"))
-        if function := max(calls.keys() & beginnings, key=len, default=None):
+        words = re.sub("|".join(_RENAMED), lambda start: _RENAMED[start[0]], name).lower().split("_")
+        if function := max(calls.keys() & itertools.accumulate(words), key=len, default=None):
             operations[function].append(places.get(alias))
     for function, indices in calls.items():
         if len(indices) == len(operations[function]):
@@ -95,8 +97,15 @@ def _unescape(escape: re.Match[bytes]) -> bytes:
 
 def _statement_at(path: str, line: int) -> tuple[str, int, str]:
     """The IR names the line of a call's last argument, and a finding should show the call's first."""
+    starts = _statements(path)
+    first = max(start for start in starts if start <= line)
+    return str(Path(path).absolute()), first, starts[first]
+
+
+@functools.cache
+def _statements(path: str) -> dict[int, str]:
+    """The lines of a Python file on which one starts, by their numbers."""
     with tokenize.open(path) as file:
-        text = file.read()
-    statements = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.stmt))
-    first = max(node.lineno for node in statements if node.lineno <= line)
-    return str(Path(path).absolute()), first, text.split("\n")[first - 1]
+        rows = file.readlines()
+    nodes = ast.walk(ast.parse("".join(rows)))
+    return {node.lineno: rows[node.lineno - 1] for node in nodes if isinstance(node, ast.stmt)}
