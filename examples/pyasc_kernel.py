@@ -1,6 +1,6 @@
 """A kernel in Python, with the stock pyasc: `foothill run examples/pyasc_kernel.py`.
 
-Take out one pair of set_flag and wait_flag, and Foothill shows the two lines that race.
+Take out one pair of set_flag and wait_flag, and Foothill shows the lines that race.
 """
 
 import asc
