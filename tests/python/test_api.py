@@ -35,7 +35,7 @@ def kernels(npu):
 
 @pytest.fixture
 def add(kernels):
-    return kernels["typed::Add<long int>"][1]
+    return kernels["typed::Add<int64_t>"][1]
 
 
 def here():
@@ -66,18 +66,23 @@ def test_views_are_numpys(npu):
         assert_array_equal(change(array).numpy(), change(values), strict=True)
     array[1:3] = values[1:3] = np.arange(6)
     assert_array_equal(array.numpy(), values)
+    with pytest.raises(TypeError, match=r"numpy\(\)"):
+        np.asarray(array)
     for index in 4, slice(None, None, 2):
         with pytest.raises(IndexError):
             array[index]
 
 
 def test_introspection(kernels):
-    assert {"Unpack", "Ramp", "typed::Add<long int>"} < set(kernels)
+    assert {"Unpack", "Ramp", "typed::Add<int64_t>"} < set(kernels)
     out, tiling, small, *_ = kernels["Unpack"].parameters
     assert (out.name, out.type, out.is_pointer, out.dtype) == ("out", "double*", True, np.float64)
     assert (small.type, small.is_pointer, small.dtype) == ("int8_t", False, np.int8)
     assert [tiling.dtype.fields[name][1] for name in TILING] == [0, 2, 3, 4, 24]  # as C lays it out
     assert (kernels["Ramp"].cube_cores, kernels["Ramp"].vector_cores) == (0, 1)
+    assert repr(kernels["Fill<half,2,Mode::kOn>"]) == (
+        "<Kernel Fill<half, 2, Mode::kOn>(half* cells, half value, int32_t arg2)>"
+    )
     with pytest.raises(KeyError, match="Unpack"):
         kernels["unpack"]
 
@@ -118,7 +123,7 @@ def test_wrong_arguments_are_named(npu, kernels, change, error, words):
 
 
 def test_wrong_launches(npu, kernels, add):
-    with pytest.raises(TypeError, match=r"`cell` is long int\*, but its array holds float32"):
+    with pytest.raises(TypeError, match=r"`cell` is int64_t\*, but its array holds float32"):
         add(npu.zeros(2), 1)
     with pytest.raises(TypeError, match=r"\(cell, amount\) lacks `amount`"):
         add(npu.zeros(1, "i8"))

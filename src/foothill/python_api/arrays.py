@@ -7,7 +7,7 @@ import math
 import operator
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any, SupportsIndex
+from typing import Any, NoReturn, SupportsIndex
 
 import ml_dtypes  # noqa: F401  (it teaches NumPy the name "bfloat16")
 import numpy as np
@@ -79,6 +79,9 @@ class Array:
 
     def __repr__(self) -> str:
         return f"<Array {self.dtype}{list(self.shape)}>"
+
+    def __array__(self, *arguments: object, **options: object) -> NoReturn:
+        raise TypeError("the array is on the card: its numpy() waits for it, and gives the values")
 
     def numpy(self) -> NDArray[Any]:
         """Synchronizes the current stream, and gives a copy."""

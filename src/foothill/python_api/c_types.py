@@ -2,6 +2,7 @@
 
 import functools
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,19 @@ _KINDS = {2: "b", 4: "f", 5: "i", 6: "i", 7: "u", 8: "u", 16: "u"}  # by DW_AT_e
 _HALVES: dict[str, DType] = {"Float16<5>": np.dtype(np.float16), "Float16<8>": np.dtype(ml_dtypes.bfloat16)}
 _QUALIFIERS = {"DW_TAG_const_type": "const ", "DW_TAG_volatile_type": "volatile ", "DW_TAG_restrict_type": ""}
 _ALIASES = {*_QUALIFIERS, "DW_TAG_typedef"}
+_USUAL_NAMES = {
+    "Float16<5>": "half",
+    "Float16<8>": "bfloat16_t",
+    "signed char": "int8_t",
+    "unsigned char": "uint8_t",
+    "short int": "int16_t",
+    "short unsigned int": "uint16_t",
+    "int": "int32_t",
+    "unsigned int": "uint32_t",
+    "long int": "int64_t",
+    "long unsigned int": "uint64_t",
+}
+_COMPILER_NAME = re.compile(rf"(?<![\w:])(?:foothill::)?(long long (?:unsigned )?int|{'|'.join(_USUAL_NAMES)})(?!\w)")
 _STRUCTS = {"DW_TAG_structure_type", "DW_TAG_class_type"}
 
 
@@ -31,6 +45,12 @@ class Parameter:
     dtype: DType | None
 
 
+def as_written(name: str) -> str:
+    """A type or a template's instance as Ascend C spells it, and not as the compiler does."""
+    usual = _COMPILER_NAME.sub(lambda found: _USUAL_NAMES.get(found[1], found[1]), name)
+    return re.sub(r" *, *", ", ", usual).replace(" >", ">")
+
+
 class Types:
     def __init__(self, image: bytes) -> None:
         dwarf = ELFFile(io.BytesIO(image)).get_dwarf_info(relocate_dwarf_sections=False)
@@ -38,7 +58,8 @@ class Types:
 
     def parameters(self, kernel: str) -> list[Parameter] | None:
         """None if the image does not describe the kernel."""
-        functions = [each for each in self._entries if each.tag == "DW_TAG_subprogram" and _path(each) == kernel]
+        functions = [each for each in self._entries if each.tag == "DW_TAG_subprogram"]
+        functions = [each for each in functions if _names(as_written(_path(each)), kernel)]
         # The definition has the names, and a copy that is made from it has neither names nor types.
         defined = (
             each for each in functions if not {"DW_AT_declaration", "DW_AT_abstract_origin"} & {*each.attributes}
@@ -50,8 +71,14 @@ class Types:
     @functools.cached_property
     def structs(self) -> dict[str, DType]:
         """Those that the code uses, outside classes and functions."""
-        entries = (each for each in self._entries if each.tag in _STRUCTS and "DW_AT_byte_size" in each.attributes)
-        return {_path(each): _dtype(each) for each in entries}
+        named = (each for each in self._entries if each.tag in {*_STRUCTS, "DW_TAG_typedef"} and _name(each))
+        return {_path(each): dtype for each in named if (dtype := _dtype(each)).names}
+
+
+def _names(described: str, kernel: str) -> bool:
+    """Debug information has `(Mode)1` for an enumerator among a template's arguments."""
+    parts = re.split(r"\([\w:]+\)-?\d+", described)
+    return kernel.startswith(parts[0]) and re.fullmatch("[^,<>]+".join(map(re.escape, parts)), kernel) is not None
 
 
 def _declarations(scope: DIE) -> Iterator[DIE]:
@@ -72,7 +99,7 @@ def _formal_parameters(function: DIE) -> Iterator[DIE]:
 
 def _parameter(entry: DIE, index: int) -> Parameter:
     declared = _type_of(entry)
-    name, plain = _name(entry) or f"arg{index}", _plain(declared)
+    name, plain = re.sub(r"^(foothill_\d+)?$", f"arg{index}", _name(entry)), _plain(declared)  # if it has none
     if plain is None or plain.tag != "DW_TAG_pointer_type":
         return Parameter(name, _spelling(declared), False, _dtype(declared))
     target = _dtype(_type_of(plain))
@@ -110,7 +137,11 @@ def _spelling(entry: DIE | None) -> str:
         return "void"
     if entry.tag == "DW_TAG_pointer_type":
         return f"{_spelling(_type_of(entry))}*"
-    return _QUALIFIERS[str(entry.tag)] + _spelling(_type_of(entry)) if entry.tag in _QUALIFIERS else _name(entry)
+    return (
+        _QUALIFIERS[str(entry.tag)] + _spelling(_type_of(entry))
+        if entry.tag in _QUALIFIERS
+        else as_written(_name(entry))
+    )
 
 
 def _dtype(declared: DIE | None) -> DType:

@@ -6,13 +6,13 @@ import ctypes
 import functools
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, SupportsIndex
+from typing import Any, NoReturn, SupportsIndex
 
 import numpy as np
 
 from foothill.engine import binary
 from foothill.python_api import arrays, values
-from foothill.python_api.c_types import POINTER, DType, Parameter, Types
+from foothill.python_api.c_types import POINTER, DType, Parameter, Types, as_written
 from foothill.python_api.errors import Error
 from foothill.python_api.streams import Stream, Work
 
@@ -23,17 +23,16 @@ class Module(Mapping[str, "Kernel"]):
     def __init__(self, work: Work, data: bytes) -> None:
         self._work = work
         self._binary = binary.KernelBinary.from_bytes(data)
-        self._kernels = {kernel.name: kernel for kernel in self._binary.kernels}
+        self._kernels = {as_written(kernel.name): kernel for kernel in self._binary.kernels}
         self._types: dict[str, Types] = {}
         content = ctypes.create_string_buffer(data)
         handle = work.session.get("aclrtBinaryLoadFromData", content, len(data), 0, None)
         self._handle = work.session.own(self, handle, "aclrtBinaryUnLoad")
 
     def __getitem__(self, name: str) -> Kernel:
-        if name not in self._kernels:
+        if (kernel := self._kernels.get(as_written(str(name)))) is None:
             raise KeyError(f"there is no kernel {name!r}, only {', '.join(self._kernels)}")
-        handle = self._work.session.get("aclrtBinaryGetFunction", self._handle, name, None)
-        return Kernel(self, self._kernels[name], handle)
+        return Kernel(self, kernel, self._work.session.get("aclrtBinaryGetFunction", self._handle, kernel.name, None))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._kernels)
@@ -62,7 +61,7 @@ class Kernel:
 
     @property
     def name(self) -> str:
-        return self._kernel.name
+        return as_written(self._kernel.name)
 
     @property
     def cube_cores(self) -> int:
@@ -99,6 +98,9 @@ class Kernel:
         blocks, stream = launch if isinstance(launch, tuple) else (launch, None)
         values.pack_number(blocks, np.dtype(np.uint32), "blocks")
         return functools.partial(self._launch, operator.index(blocks), stream)
+
+    def __call__(self, *given: object, **named: object) -> NoReturn:
+        raise TypeError(f"say on how many blocks to launch {self.name}, as in kernel[8](...)")
 
     def _launch(self, blocks: int, given_stream: Stream | None, /, *given: Any, **named: Any) -> None:
         stream = self._work.stream(given_stream)

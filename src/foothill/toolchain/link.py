@@ -79,7 +79,7 @@ def link_kernels(paths: list[Path], output: Path) -> None:
         other = next((each for each in parts if _are_halves(each, part)), None)
         parts = [_joined(each, part) if each is other else each for each in parts] if other else [*parts, part]
     if not any(part.kernels for part in parts):
-        raise UsageError(f"{output} would hold no kernel: the sources define no __global__ function")
+        raise UsageError("the binary would hold no kernel: the sources define no __global__ function")
     try:
         output.write_bytes(KernelBinary.linked(parts).to_bytes())
     except BadBinary as error:
