@@ -60,6 +60,7 @@ def mixed():
 
 def on_npu():
     import torch
+    import torch_npu  # noqa: F401
 
     config.set_platform("NPU")
     x = torch.arange(COUNT, dtype=torch.float32).npu()

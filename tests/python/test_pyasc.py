@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, execute, line_of
+from support import AUTOLOAD, ROOT, execute, line_of
 
 KERNELS = Path(__file__).with_name("pyasc_kernels.py")
 
@@ -26,6 +26,7 @@ def pyasc_cache(tmp_path_factory):
 def script(run, pyasc_cache):
     def script(*arguments, compiles=True):
         settings = [f"PYASC_CACHE_DIR={pyasc_cache}/cache", f"PYASC_DUMP_PATH={pyasc_cache}/dump"]
+        settings.append(f"{AUTOLOAD}=0")  # pyasc imports torch, whose CUDA build would then fail to load torch-npu
         return run("env", *settings, *["PYASC_COMPILER=false"] * (not compiles), sys.executable, *arguments)
 
     return script
