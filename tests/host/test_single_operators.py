@@ -33,5 +33,5 @@ def test_a_launch_is_refused_by_the_operators_name(sdk, acl, findings):
     attributes = acl.function("aclopCreateAttr", ctypes.c_uint64)()
     acl.do("aclopSetAttrListInt", attributes, b"axes", 2, np.int64([0, 1]))
     assert compiler.aclopCompileAndExecute(b"ReduceSumD", 0, 0, 0, 0, 0, 0, attributes, 0, 0, 0, 0) == 207000
-    ((rule, title),) = [(each.rule.id, each.title) for each in findings()]
-    assert rule == "unsupported" and "ReduceSumD" in title
+    assert "ReduceSumD" in acl.message()
+    assert [each.rule.id for each in findings()] == ["unsupported"]

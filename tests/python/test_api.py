@@ -271,9 +271,11 @@ def test_a_failed_capture_leaves_the_card_usable(npu):
 def test_an_interrupt_ends_the_work_and_leaves_the_card_usable(npu, kernels, add):
     cell = npu.zeros((), "i8")
     kernels["Spin"][1](cell)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.3, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
         npu.synchronize()
+    signal.signal(signal.SIGINT, handler)
     add(cell, 4)
     assert cell.numpy() == 4
 

@@ -66,27 +66,22 @@ def test_the_fixtures_findings_fail_their_own_test(sdk, tmp_path):
 
 
 UNDER_FOOTHILL_RUN = """
-import ctypes, multiprocessing, pytest
-acl, word = ctypes.CDLL("libascendcl.so"), ctypes.c_size_t
-
-def made(function, *arguments):
-    assert function(ctypes.byref(handle := word()), *arguments) == 0
-    return handle
+import acl, ctypes, multiprocessing, pytest
 
 def race():
-    acl.aclrtSetDevice(0)
-    memory = made(acl.aclrtMalloc, word(64), 0)
+    acl.rt.set_device(0)
+    memory, _ = acl.rt.malloc(64, 0)
     for _ in range(2):
-        acl.aclrtMemsetAsync(memory, word(64), 0, word(64), made(acl.aclrtCreateStream))
+        acl.rt.memset_async(memory, 64, 0, 64, acl.rt.create_stream()[0])
 
 def in_a_child():
-    child = multiprocessing.get_context("fork").Process(target=lambda: (race(), acl.aclrtSynchronizeDevice()))
+    child = multiprocessing.get_context("fork").Process(target=lambda: (race(), acl.rt.synchronize_device()))
     child.start(), child.join()
 
 @pytest.mark.parametrize("faulty", [race, race, in_a_child], ids=["first", "again", "child"])
 def test_faulty(faulty): faulty()
 @pytest.mark.parametrize("n", range(6))
-def test_innocent(n): assert acl.aclrtSetDevice(0) == acl.aclrtSynchronizeDevice() == 0
+def test_innocent(n): assert acl.rt.set_device(0) == acl.rt.synchronize_device() == 0
 @pytest.mark.expect_finding("stream-race")
 def test_expected(): race()
 @pytest.mark.xfail(strict=True)
@@ -111,7 +106,7 @@ def test_expected_findings_do_not_fail_the_run(run, tmp_path):
 
 
 def test_a_crash_loses_no_finding(sdk, tmp_path):
-    crash = "def test_crash(): race(); ctypes.memset(made(acl.aclrtMalloc, word(64), 0).value, 0, 8)"
+    crash = "def test_crash(): race(); ctypes.memset(acl.rt.malloc(64, 0)[0], 0, 8)"
     (tmp_path / "test_it.py").write_text(UNDER_FOOTHILL_RUN + crash)
     done = execute([*FOOTHILL, "run", *PYTEST, "-k", "test_crash"], cwd=tmp_path)
     assert done.returncode == 66
