@@ -22,6 +22,7 @@ Argument = int | str | ctypes.Array[ctypes.c_char]  # the last two go by address
 
 _PACKAGE = f"{Path(__file__).parent.parent}{os.sep}"
 _CALLOC, _FREE, _GETENV = range(1, 4)  # stand for the addresses of the first services
+_OWN_MEMORY = "/proc/self/mem"
 _WORD = 1 << 64
 
 
@@ -38,7 +39,8 @@ class Link:
         self._lifeline = self._channel = _socket()
         try:
             self._lifeline.connect(self._path)
-            with Path("/proc/self/mem").open("r+b") as memory, Path(os.devnull).open("w") as no_errors:
+            own_memory = _OWN_MEMORY if os.access(_OWN_MEMORY, os.W_OK) else os.devnull  # the card may not need it
+            with Path(own_memory).open("r+b") as memory, Path(os.devnull).open("w") as no_errors:
                 hello = wire.HELLO.pack(wire.VERSION, 0, 0, _CALLOC, _FREE, _GETENV, *[0] * 5)
                 socket.send_fds(self._lifeline, [hello], [memory.fileno(), no_errors.fileno()])
             _, _, self._token, *_ = wire.WELCOME.unpack(self._lifeline.recv(wire.WELCOME.size))  # without its file
@@ -94,7 +96,8 @@ class Link:
                 result = self._serve(value, *struct.unpack_from("<2Q", text))
                 self._channel.send(_request(wire.RETURNED, [result]), socket.MSG_NOSIGNAL)
             else:
-                sys.stdout.write(output.decode(errors="replace"))
+                if output:
+                    print(output.decode(errors="replace"), end="")
                 return int(value)
         raise Disconnected
 
