@@ -10,7 +10,8 @@ namespace foothill::engine {
 
 class Core;
 
-enum class Chips : uint8_t { k2201, kAll };  // on the others, an instruction is `unsupported`
+// On the others, an instruction is `unsupported`. kSplit is 2201 and 3510, whose cube and vector cores are apart.
+enum class Chips : uint8_t { k2201, k3510, kSplit, kAll };
 
 struct Route {
   void (*function)();
