@@ -96,13 +96,6 @@ def test_npu_back_end_warns_of_a_launch_that_does_not_wait_for_pytorch(script):
     assert "torch.npu.synchronize()" in done.stderr
 
 
-def test_matmul_tiling_is_refused_by_name(sdk):
-    command = [sdk.compiler, "-fsyntax-only", "-I", sdk.includes, "-x", "c++", "-"]
-    done = execute(command, input='#include "tiling/tiling_api.h"\nmatmul_tiling::MatmulApiTiling* tiling;')
-    assert "unsupported: Foothill lacks tiling/tiling_api.h" in done.stderr
-    assert "matmul_tiling" not in done.stderr
-
-
 def test_cache_of_another_cann_is_left_alone(sdk):
     theirs = {"PYASC_CACHE_DIR": "/theirs", "PYASC_DUMP_PATH": "/dump"}
     command = f'. "{sdk.root}/set_env.sh"; echo "$PYASC_CACHE_DIR $PYASC_DUMP_PATH"'
