@@ -20,6 +20,7 @@ class Problem:
     first_block: int
     blocks: int
     count: int
+    thread: int = -1  # within the first block, if a SIMT thread met it
 
 
 def fold(entries: list[dict[str, Any]]) -> list[Problem]:

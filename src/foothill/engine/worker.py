@@ -24,6 +24,7 @@ class Job(NamedTuple):
     cube_image: bytes | None  # a path
     vector_image: bytes | None
     signature: bytes
+    shape: bytes  # a Shape of native/core/core.h
     arguments: bytes
     owner: int
     block_count: int
@@ -33,6 +34,7 @@ class Job(NamedTuple):
     cube_cores: int  # for each block
     vector_cores: int
     limit_microseconds: int  # or 0
+    serial: bool  # all cores take turns on one native thread
 
 
 @dataclass
@@ -73,7 +75,7 @@ def serve(
     word = ctypes.c_uint64
     engine.foothill_configure.argtypes = [ctypes.c_void_p, word, word]
     engine.foothill_set_allocation.argtypes = [word] * 5
-    engine.foothill_launch.argtypes = [ctypes.c_char_p] * 4 + [word] * 10
+    engine.foothill_launch.argtypes = [ctypes.c_char_p] * 5 + [word] * 10
     engine.foothill_launch.restype = ctypes.POINTER(_Bytes * len(Report._fields))
     chip = (word * len(figures))(*map(int, figures))
     engine.foothill_configure(chip, address_space.MEMORY.start, address_space.WRITTEN_BITS.start)
@@ -84,7 +86,8 @@ def serve(
             address_space.alias(address, size, source, memory_fd)
         for address, allocation in changes.allocations.items():
             engine.foothill_set_allocation(address, *allocation)
-        outcome = engine.foothill_launch(*job[:4], len(job.arguments), *job[4:], threads).contents
+        words = len(job.arguments), *job[5:-1], 1 if job.serial else threads
+        outcome = engine.foothill_launch(*job[:5], *words).contents
         pickle.dump(Report(*(ctypes.string_at(part.data, part.size) for part in outcome)), reports)
         reports.flush()
 

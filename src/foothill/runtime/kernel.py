@@ -220,6 +220,7 @@ class KernelLaunch(Launch):
             cube,
             vector,
             kernel.signature.encode(),
+            bytes(self.shape),
             arguments[:size].ljust(size, b"\0") + self._variable_addresses,
             process.id,
             self.block_count,
@@ -229,6 +230,7 @@ class KernelLaunch(Launch):
             kernel.cube_cores,
             kernel.vector_cores,
             math.ceil(self._limit.seconds * 1e6) if self._limit else 0,
+            serial=False,
         )
 
     def _execute(self, lane: Lane, arguments: bytes) -> Outcome:

@@ -94,6 +94,17 @@ def _check_size(size: int) -> None:
         raise AclError(Status.RT_PARAM_INVALID, f"the arguments have {size} bytes, and may have {MAX_ARGUMENT_BYTES}")
 
 
+class Shape(NamedTuple):
+    """What a launch asks for beside its number of blocks. Only a SIMT kernel has dimensions."""
+
+    grid: tuple[int, ...] = (0, 0, 0)
+    block: tuple[int, ...] = (0, 0, 0)
+    dynamic_bytes: int = 0  # of UB
+
+    def __bytes__(self) -> bytes:
+        return array("I", [*self.grid, *self.block, self.dynamic_bytes]).tobytes()
+
+
 class TimeLimit(NamedTuple):
     seconds: float
     name: str
@@ -118,6 +129,7 @@ class Launch(Task):
     computes = True
     function: Function
     timeout_status: Status
+    shape = Shape()
 
     def __init__(self, thread: Thread, function: Function, block_count: int, arguments: Arguments) -> None:
         if not 1 <= block_count <= MAX_BLOCKS:

@@ -31,6 +31,7 @@ Core::Core(const Chip& chip)
 void Core::assign(Launch& launch, const Assignment& assignment) {
   launch_ = &launch, assignment_ = assignment;
   done_ = faulted = crashed = false;
+  threads = nullptr, thread = -1;
   for (auto& ranges : touched) ranges.clear();
   traffic.begin_launch(assignment.number, launch.meeting.signals);
   problems.clear(), output.clear(), saved_block_locals_.clear();
@@ -139,7 +140,7 @@ int64_t Core::read_register(abi::Register which) const {
 }
 
 void Core::report(const char* kind, Origin origin, Facts facts, Origin other) {
-  problems.add(kind, origin, other, facts, read_register(abi::Register::kBlockIndex));
+  problems.add(kind, origin, other, facts, read_register(abi::Register::kBlockIndex), thread);
 }
 
 void Core::fail(const char* kind, Origin origin, Facts facts, Origin other) {

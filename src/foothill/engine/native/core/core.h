@@ -31,6 +31,17 @@ struct Chip {
   uint64_t arch;
 };
 
+namespace simt {
+class Block;
+class History;
+}  // namespace simt
+
+// What a launch asks for beside its number of blocks. Only a SIMT kernel has dimensions.
+struct Shape {
+  uint32_t grid[3], block[3];
+  uint32_t dynamic_bytes;  // of UB
+};
+
 // What all cores of a launch share.
 struct Launch {
   const DeviceMemory& memory;
@@ -39,8 +50,10 @@ struct Launch {
   int64_t block_count;
   bool automatic_sync;
   uint64_t tiling_key;
+  Shape shape;
   std::atomic<bool> faulted{false};
   Meeting meeting{};
+  std::shared_ptr<simt::History> thread_history{};
 };
 
 // One core's share of a launch: the blocks `first_block`, `first_block + block_step`, and so on.
@@ -120,10 +133,14 @@ class Core {
   char* access_scalar(Origin origin, const abi::Operand& operand, uint64_t size, uint64_t alignment, bool writes);
   void access_raw(const void* pc, uint64_t address, uint64_t size, uint64_t alignment, bool writes);
   void access_volatile(const void* pc, uint64_t address, uint64_t size, uint64_t alignment, bool writes);
+  void check_global(Origin origin, Range hull, bool writes);
+  void check_local(Origin origin, const abi::Operand& operand, Range hull, bool writes);
   void claim_for_signals(Origin origin, Range range, bool needs_zeros);  // bytes of GM
   const Allocation* allocation_at(uint64_t address) const { return launch_->memory.find(address, launch_->owner); }
 
+  Launch& launch() { return *launch_; }
   Meeting& meeting() { return launch_->meeting; }
+  void let_others_run();
   // Lets other cores run until `attempt` succeeds. `flag` is the number of a cross-core flag that it waits for, or -1.
   template <class Attempt>
   void wait_until(Origin origin, int flag, Attempt attempt) {
@@ -152,6 +169,10 @@ class Core {
   Spans whole_span;               // Step's own
   RangeMap<Origin> taint_causes;  // for never-written values in the core: the instruction that brought them in
 
+  // While the core runs SIMT threads: all of them, and the number of the one that runs.
+  simt::Block* threads = nullptr;
+  int32_t thread = -1;
+
   // The results of the launch.
   Problems problems;
   RangeMap<bool> touched[kUseCount];                    // global memory, by its use
@@ -163,10 +184,7 @@ class Core {
  private:
   static void run_blocks();
   void begin_block();
-  void let_others_run();
   void go_on_waiting(Origin origin, int flag);
-  void check_global(Origin origin, Range hull, bool writes);
-  void check_local(Origin origin, const abi::Operand& operand, Range hull, bool writes);
   void record(Origin origin, Pipe pipe, Memory memory, Range range, Effect effect);
   void record_copy(Origin origin, Pipe pipe, Range range, Effect effect, bool may_signal);
   void record_scalar(Origin origin, Range range, bool writes);

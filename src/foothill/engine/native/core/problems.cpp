@@ -33,10 +33,10 @@ std::string object(Origin origin, uint64_t image_base) {
 
 }  // namespace
 
-void Problems::add(const char* kind, Origin origin, Origin other, Facts facts, int64_t block) {
+void Problems::add(const char* kind, Origin origin, Origin other, Facts facts, int64_t block, int32_t thread) {
   auto [at, is_new] = entries_.try_emplace({kind, origin.pc, other.pc});
   Entry& entry = at->second;
-  if (is_new) entry = {entries_.size(), origin, other, fields(facts), block, block, 1, 0};
+  if (is_new) entry = {entries_.size(), origin, other, fields(facts), block, block, 1, 0, thread};
   entry.blocks += block != entry.last_block;
   entry.last_block = block;
   ++entry.count;
@@ -50,7 +50,8 @@ void Problems::write(std::string& json, uint64_t image_base, bool on_cube) const
                           {"on_cube", on_cube},
                           {"first_block", entry.first_block},
                           {"blocks", entry.blocks},
-                          {"count", entry.count}});
+                          {"count", entry.count},
+                          {"thread", entry.thread}});
     json += ",\"origin\":" + object(entry.origin, image_base) + ",\"other\":" + object(entry.other, image_base);
     json += ",\"facts\":{" + entry.facts + "}},";
   }

@@ -35,7 +35,7 @@ using Facts = std::initializer_list<Fact>;
 // The problems of one core during one launch, with repeats folded.
 class Problems {
  public:
-  void add(const char* kind, Origin origin, Origin other, Facts facts, int64_t block);
+  void add(const char* kind, Origin origin, Origin other, Facts facts, int64_t block, int32_t thread = -1);
 
   // Appends one JSON object and a comma for each. Addresses of code become relative to `image_base`.
   void write(std::string& json, uint64_t image_base, bool on_cube) const;
@@ -48,6 +48,7 @@ class Problems {
     Origin origin, other;
     std::string facts;
     int64_t first_block, last_block, blocks, count;
+    int32_t thread;  // of the first block, or -1
   };
 
   std::map<std::tuple<const char*, const void*, const void*>, Entry> entries_;

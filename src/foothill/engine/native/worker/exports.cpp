@@ -101,14 +101,15 @@ void foothill_set_allocation(uint64_t address, uint64_t size, uint64_t capacity,
 
 // An image's path is null if the kernel has no cores of that kind.
 const Outcome* foothill_launch(const char* cube_image, const char* vector_image, const char* signature,
-                               const char* arguments, uint64_t argument_bytes, uint64_t owner, uint64_t block_count,
-                               uint64_t groups, uint64_t automatic_sync, uint64_t tiling_key, uint32_t cube_cores,
-                               uint32_t vector_cores, uint64_t limit_microseconds, uint64_t thread_count) {
+                               const Shape* shape, const char* arguments, uint64_t argument_bytes, uint64_t owner,
+                               uint64_t block_count, uint64_t groups, uint64_t automatic_sync, uint64_t tiling_key,
+                               uint32_t cube_cores, uint32_t vector_cores, uint64_t limit_microseconds,
+                               uint64_t thread_count) {
   static std::string summary, output;
   static std::vector<Range> touched[kUseCount];
   static Outcome outcome;
-  Launch launch{memory,    owner, {arguments, argument_bytes}, static_cast<int64_t>(block_count), automatic_sync != 0,
-                tiling_key};
+  Launch launch{memory,     owner, {arguments, argument_bytes}, static_cast<int64_t>(block_count), automatic_sync != 0,
+                tiling_key, *shape};
   // A tiling key may change a kernel's cores, so the image's own figures do not count.
   abi::Kernel on_cube{signature, nullptr, cube_cores, vector_cores, 0, nullptr}, on_vector = on_cube;
   std::vector<Core*> crew;
