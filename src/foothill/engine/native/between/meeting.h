@@ -84,6 +84,13 @@ class Meeting {
   // These belong to an action or an attempt.
   CrossFlags flags;
   std::map<std::pair<uint64_t, int32_t>, Knowledge> rounds;  // of the soft SyncAll, by workspace and number
+  template <class State>
+  State& shared() {  // the launch's one `State`
+    static char key;
+    std::shared_ptr<void>& state = shared_[&key];
+    if (state == nullptr) state = std::make_shared<State>();
+    return *static_cast<State*>(state.get());
+  }
 
  private:
   void stir() { ++version_, stalled_ = 0; }
@@ -92,6 +99,7 @@ class Meeting {
   size_t cores_ = 0, running_ = 0, stalled_ = 0;
   uint64_t version_ = 0;
   std::atomic<bool> deadlocked_{false};
+  std::map<const void*, std::shared_ptr<void>> shared_;
 };
 
 }  // namespace foothill::engine

@@ -42,6 +42,10 @@ inline void saturate(void* floats, uint64_t count, float largest) {
   }
 }
 
+struct Hf32 {
+  bool enabled = false, ties_away = false;
+};
+
 // A line full of one value.
 struct Line {
   Line(uint32_t value, Type type) {

@@ -13,10 +13,6 @@ namespace {
 
 constexpr uint64_t kLeastPipelinedFractals = 10;
 
-struct Hf32 {
-  bool enabled = false, ties_away = false;
-};
-
 // One operand in its memory: `panels` times `depth` fractals.
 struct Layout {
   const char* fractal(uint64_t panel, uint64_t index) const {
