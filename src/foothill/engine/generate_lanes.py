@@ -46,7 +46,7 @@ def _forms(row: Instruction, name: str) -> str:
     flag = ", bool isSetMask = true"
     forms = [
         ("", "int32_t count", counted, "foothill::extent(count)", mode)
-        if row.converts
+        if row.converts or name == "Exp"  # whose second template argument selects the high-level function
         else (flag, "int32_t count", counted, "foothill::extent<isSetMask>(count)", mode),
         (flag, f"uint64_t mask, {repeated}", ("T", source), extent, repeated_mode),
         (flag, f"const uint64_t mask[], {repeated}", ("T", source), extent, repeated_mode),

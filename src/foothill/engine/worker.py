@@ -77,6 +77,8 @@ def serve(
     engine.foothill_set_allocation.argtypes = [word] * 5
     engine.foothill_launch.argtypes = [ctypes.c_char_p] * 5 + [word] * 10
     engine.foothill_launch.restype = ctypes.POINTER(_Bytes * len(Report._fields))
+    interpret = ctypes.CFUNCTYPE(word, word)(_interpret)
+    engine.foothill_interpret_with(interpret)
     chip = (word * len(figures))(*map(int, figures))
     engine.foothill_configure(chip, address_space.MEMORY.start, address_space.WRITTEN_BITS.start)
 
@@ -90,6 +92,12 @@ def serve(
         outcome = engine.foothill_launch(*job[:5], *words).contents
         pickle.dump(Report(*(ctypes.string_at(part.data, part.size) for part in outcome)), reports)
         reports.flush()
+
+
+def _interpret(request: int) -> int:
+    from foothill.engine.routines import bridge  # with NumPy, which most kernels never need
+
+    return bridge.interpret(request)
 
 
 def _end_with_card(jobs_fd: int) -> None:

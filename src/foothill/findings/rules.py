@@ -210,6 +210,12 @@ QUEUE_MISUSE = _rule(
     "A queue's calls come in the wrong order, a freed tensor is used, or no buffer is left.",
     "after InitBuffer, take each tensor through AllocTensor, EnQue, DeQue and FreeTensor, in that order",
 )
+TEMPORARY_TOO_SMALL = _rule(
+    "temporary-too-small",
+    Level.ERROR,
+    "A high-level function gets a smaller temporary buffer than it needs.",
+    "size the buffer with the function's Get...TmpSize on the host",
+)
 OPERAND_OVERLAP = _rule(
     "operand-overlap",
     Level.ERROR,

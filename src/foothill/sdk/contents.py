@@ -9,6 +9,7 @@ from foothill.abi import stubs
 from foothill.abi.function import Function
 from foothill.abi.header import FUNCTIONS, Header
 from foothill.engine import generate
+from foothill.engine.routines import generate as generate_routines
 from foothill.findings.site import SDK_MARKER
 from foothill.sdk import pyacl, tree
 from foothill.sdk.tree import PACKAGE
@@ -53,6 +54,7 @@ def files(compiler: str) -> dict[str, str]:
             header.render()
         )
     content |= {f"include/{path}": text for path, text in generate.kernel_headers().items()}
+    content |= {f"include/{path}": generate.BANNER + text for path, text in generate_routines.headers().items()}
     content |= {f"{SOURCES}/engine/{path}": text for path, text in generate.engine_headers().items()}
     return content | {
         SDK_MARKER: f"{__version__}\n",

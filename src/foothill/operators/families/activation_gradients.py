@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from foothill.formulas import curves
 from foothill.operators.datatype import COMPLEXES, DOUBLE, FLOATS, NUMBERS, DataType
-from foothill.operators.families import curves
 from foothill.operators.families.activations import Formula, slopes_shape, swish_curve
 from foothill.operators.families.layer_checks import chosen, require_alike, require_size, store
 from foothill.operators.inference import broadcast, promoted, require_broadcasts_to

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from foothill.errors import unsupported
+from foothill.formulas import curves
 from foothill.operators.datatype import BOOLEAN, COMPLEXES, DOUBLE, FLOATS, INTEGERS, NUMBERS, REALS, DataType
-from foothill.operators.families import curves
 from foothill.operators.families.layer_checks import chosen, require_alike, store
 from foothill.operators.families.seeds import Seed, seeded
 from foothill.operators.inference import broadcast, floating, promoted

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from foothill.chips import ARCH_950
+from foothill.formulas import curves
 from foothill.operators.datatype import FLOATS, DataType
-from foothill.operators.families import curves, moments
+from foothill.operators.families import moments
 from foothill.operators.families.layer_checks import (
     masked,
     present,

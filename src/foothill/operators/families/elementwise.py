@@ -81,17 +81,6 @@ def require_alike(first: Input, *others: Input | Output | None) -> None:
         require(other.dtype is first.dtype, message)
 
 
-def special(name: str) -> Function:
-    """A function of scipy.special, which is slow to load."""
-
-    def function(*arrays: Array) -> Any:
-        import scipy.special
-
-        return getattr(scipy.special, name)(*arrays)
-
-    return function
-
-
 def renamed(**names: str) -> Callable[[Plan], Plan]:
     """For a row of a table whose parameters have other names in C than those of its neighbours."""
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from foothill.formulas import curves
 from foothill.operators.datatype import BOOLEAN, FLOATS, DataType
 from foothill.operators.descriptors import Array
-from foothill.operators.families import curves
 from foothill.operators.families.layer_checks import chosen, present, store
 from foothill.operators.operands import Input, Output, require
 from foothill.operators.operator import Compute, operator

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from foothill.errors import unsupported
+from foothill.formulas import curves
 from foothill.operators.datatype import EVERYTHING, FLOATS, DataType
 from foothill.operators.descriptors import Array
-from foothill.operators.families import curves
 from foothill.operators.families.grouped_matmul import RELU, spans
 from foothill.operators.families.layer_checks import chosen
 from foothill.operators.families.versions import declare_version

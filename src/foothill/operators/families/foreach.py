@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foothill.errors import AclError, unsupported
+from foothill.formulas import numbers, special
 from foothill.operators.datatype import EVERYTHING, FLOATS, Category, DataType, spelled, widened
 from foothill.operators.descriptors import Array, row_major_strides
-from foothill.operators.families.elementwise import Function, require_alike, special
-from foothill.operators.families.powers import integer_safe_power
+from foothill.operators.families.elementwise import Function, require_alike
 from foothill.operators.operands import InOut, Input, Number, Operand, Output, cast, require
 from foothill.operators.operator import Compute, DataTypes, operator
 from foothill.status import Status
@@ -203,7 +203,7 @@ for _name, _function, _scalar, _v2, _scalars, _list in (
     ("Div", np.divide, FLOATS, FLOATS, FLOATS, FLOATS),
     ("Maximum", np.maximum, _USUAL, _USUAL, _USUAL, _USUAL),
     ("Minimum", np.minimum, _USUAL, _USUAL, _USUAL, _USUAL),
-    ("Pow", integer_safe_power, _USUAL, FLOATS, _USUAL, _USUAL),
+    ("Pow", numbers.power, _USUAL, FLOATS, _USUAL, _USUAL),
 ):
     _declare(f"{_name}Scalar", _function, _scalar, scalar=_TENSOR)
     _declare(f"{_name}ScalarV2", _function, _v2, scalar=_SCALAR)
@@ -228,7 +228,7 @@ _declare("MulScalarInplace", np.multiply, _USUAL, scalar=_TENSOR)
 _declare("SubScalarInplace", np.subtract, _USUAL, scalar=_TENSOR)
 _declare("LerpList", _lerp, FLOATS, (*_TWO, "weight"))
 _declare("LerpScalar", _lerp, FLOATS, _TWO, weight=_UNROUNDED)
-_declare("PowScalarAndTensor", lambda x, scalar: integer_safe_power(scalar, x), _USUAL, scalar=_UNROUNDED)
+_declare("PowScalarAndTensor", lambda x, scalar: numbers.power(scalar, x), _USUAL, scalar=_UNROUNDED)
 
 
 @operator("ForeachZeroInplace", "foreach_zero_inplace", (), other_dtypes={"x": _USUAL | {_D.INT16}}, generated=True)

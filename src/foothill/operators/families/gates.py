@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from foothill.formulas import curves
 from foothill.operators.datatype import DOUBLE, FLOATS
-from foothill.operators.families import curves
 from foothill.operators.families.layer_checks import chosen, require_alike, store
 from foothill.operators.operands import Input, Operand, Output, require
 from foothill.operators.operator import Compute, operator

@@ -3,8 +3,9 @@
 import math
 from typing import Any
 
+from foothill.formulas import curves
 from foothill.operators.datatype import FLOATS
-from foothill.operators.families import curves, moments
+from foothill.operators.families import moments
 from foothill.operators.families.layer_checks import masked, require_alike, require_channels_first, require_size, store
 from foothill.operators.operands import Input, Operand, Output, Shape, require
 from foothill.operators.operator import Compute, operator

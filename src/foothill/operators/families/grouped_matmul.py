@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from foothill.errors import unsupported
+from foothill.formulas import curves
 from foothill.operators.datatype import EVERYTHING, FLOATS, DataType
 from foothill.operators.descriptors import FORMAT_NZ, Array
-from foothill.operators.families import curves
 from foothill.operators.families.layer_checks import chosen
 from foothill.operators.families.layouts import matrices
 from foothill.operators.families.quantization import PACKED_SCALES

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from foothill.formulas import curves
 from foothill.operators.datatype import FLOATS, DataType
-from foothill.operators.families import curves
 from foothill.operators.families.layer_checks import chosen, require_alike, require_size
 from foothill.operators.inference import broadcast, promoted, require_broadcasts_to
 from foothill.operators.operands import Input, Output, require

@@ -1,11 +1,9 @@
 """Powers, logarithms and angles of two terms."""
 
-from typing import Any
-
 import numpy as np
 
+from foothill.formulas import numbers, special
 from foothill.operators.datatype import BOOLEAN, COMPLEXES, DOUBLE, FLOATS, NUMBERS, DataType
-from foothill.operators.descriptors import Array
 from foothill.operators.families.elementwise import (
     ANYTHING,
     ORDERED,
@@ -15,7 +13,6 @@ from foothill.operators.families.elementwise import (
     mapped,
     require_alike,
     require_among,
-    special,
     weakly_promoted,
 )
 from foothill.operators.inference import floating, promoted
@@ -23,19 +20,10 @@ from foothill.operators.operands import Input, Number, Output, require
 from foothill.operators.operator import Compute, operator
 
 
-def integer_safe_power(base: Array, exponent: Array) -> Any:
-    if base.dtype.kind != "i":
-        return np.power(base, exponent)
-    # NumPy refuses negative powers of integers. As in PyTorch, all but those of 1 and -1 truncate to 0.
-    negative = exponent < 0
-    powers = np.power(base, np.where(negative, exponent & 1, exponent))
-    return np.where(negative & (np.abs(base) != 1), 0, powers)
-
-
 def _raised(dtype: DataType, base: Term, exponent: Term, out: Output) -> Compute:
     require_among(NUMBERS, base, exponent)
     require({base.dtype, exponent.dtype} != BOOLEAN, f"{base} and {exponent} are both ACL_BOOL")
-    return mapped(integer_safe_power, dtype, base, exponent, out=out)
+    return mapped(numbers.power, dtype, base, exponent, out=out)
 
 
 @operator("PowTensorTensor", "pow_tensor_tensor", NUMBERS, in_place=True)

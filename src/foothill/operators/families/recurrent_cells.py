@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from foothill.formulas.curves import sigmoid
 from foothill.operators.datatype import DataType
 from foothill.operators.descriptors import Array
-from foothill.operators.families.curves import sigmoid
 from foothill.operators.families.layer_checks import present, require_alike, store
 from foothill.operators.operands import Input, Output, require
 from foothill.operators.operator import Compute, operator

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from foothill.errors import unsupported
+from foothill.formulas import numbers, special
 from foothill.operators.datatype import (
     BOOLEAN,
     COMPLEXES,
@@ -26,7 +27,6 @@ from foothill.operators.families.elementwise import (
     renamed,
     require_alike,
     require_among,
-    special,
 )
 from foothill.operators.inference import floating
 from foothill.operators.operands import Input, Output
@@ -76,15 +76,6 @@ def _of_floats(function: Function) -> Function:
     return lambda values: function(values) if values.dtype.kind == "f" else values
 
 
-def _sign(values: Array) -> Any:
-    """As in PyTorch, that of NaN is 0."""
-    return np.sign(values) if values.dtype.kind == "c" else np.subtract(values > 0, values < 0, dtype=np.int8)
-
-
-def _fraction(values: Array) -> Any:
-    return values - _of_floats(np.trunc)(values)
-
-
 def _sinc(values: Array) -> Any:
     return np.sinc(values.astype(np.float64))  # in float32, the product with pi loses the phase
 
@@ -95,10 +86,10 @@ _declare(
     _Row("Ceil", np.ceil, _FLOATING),
     _Row("Digamma", special("digamma"), _FLOATING - {DataType.BF16}, in_place=False),
     _Row("Floor", _of_floats(np.floor), REALS | WIDE_UNSIGNED),
-    _Row("Frac", _fraction, FLOATS | INTEGERS, names=_INPUT, scratch=True),
+    _Row("Frac", numbers.fraction, FLOATS | INTEGERS, names=_INPUT, scratch=True),
     _Row("Lgamma", special("gammaln"), _FLOATING - {DataType.BF16}, in_place=False),
     _Row("Round", _of_floats(np.rint), _FLOATING | INDICES),
-    _Row("Sign", _sign, _FLOATING | COMPLEXES | INDICES | BOOLEAN, in_place=False, names=("self", "result")),
+    _Row("Sign", numbers.sign, _FLOATING | COMPLEXES | INDICES | BOOLEAN, in_place=False, names=("self", "result")),
     _Row("Square", np.square, FLOATS | INDICES, in_place=False),
     _Row("Trunc", np.trunc, FLOATS),
 )

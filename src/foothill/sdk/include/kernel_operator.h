@@ -1,6 +1,7 @@
-// Ascend C's basic API.
+// Ascend C's basic API, and its high-level functions apart from Matmul.
 #pragma once
 
+#include "adv_api/kernel_api.h"
 #include "adv_api/utils/init_global_memory.h"
 #include "basic_api/kernel_common.h"
 #include "basic_api/kernel_operator_block_sync_intf.h"

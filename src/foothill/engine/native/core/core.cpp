@@ -45,9 +45,12 @@ void Core::resume() {
   }
   auto* locals = reinterpret_cast<char*>(block_locals_.start);
   saved_block_locals_.copy(locals, saved_block_locals_.size());
-  current_ = this;
-  fiber_.resume();
-  current_ = nullptr;
+  do {
+    if (auto [errand, context] = std::exchange(errand_, {}); errand != nullptr) errand(context);
+    current_ = this;
+    fiber_.resume();
+    current_ = nullptr;
+  } while (errand_.first != nullptr);
   saved_block_locals_.assign(locals, block_locals_.end - block_locals_.start);
   if (crashed) {
     bool overflow = fiber_.stack().contains({crash_.address, crash_.address});

@@ -158,6 +158,13 @@ class Core {
 
   void print(const std::string& text);
 
+  // Runs `errand` on the thread's own stack, as Python needs. It must not use the core.
+  template <class Errand>
+  void off_stack(Errand errand) {
+    errand_ = {[](void* erased) { (*static_cast<Errand*>(erased))(); }, &errand};
+    fiber_.suspend();
+  }
+
   Ordering ordering;
   Flags flags{*this};
   void (*check_at_block_end)(Core&) = nullptr;  // for a unit that a block must not leave busy
@@ -212,6 +219,7 @@ class Core {
     int signal;
     uint64_t address;
   } crash_{};
+  std::pair<void (*)(void*), void*> errand_{};
 };
 
 // For a launch that has ended.

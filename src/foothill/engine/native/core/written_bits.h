@@ -15,6 +15,7 @@ class WrittenBits {
   WrittenBits(uint64_t base, uint8_t* bits, bool shared) : base_(base), bits_(bits), shared_(shared) {}
 
   bool at(uint64_t address) const { return bits_[(address - base_) / 8] >> (address - base_) % 8 & 1; }
+  uint64_t address_of(uint64_t address) const { return reinterpret_cast<uint64_t>(bits_ + (address - base_) / 8); }
   bool all(Range range) const { return uniform(range, 0xff); }
   bool none(Range range) const { return uniform(range, 0); }
 

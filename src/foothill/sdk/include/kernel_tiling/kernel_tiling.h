@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "foothill/cube_tiling_fields.h"
+#include "foothill/records.h"
 
 namespace AscendC::tiling {
 

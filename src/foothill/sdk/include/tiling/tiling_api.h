@@ -3,5 +3,6 @@
 
 #include "adv_api/matmul/matmul_tilingdata.h"
 #include "adv_api/utils/types.h"
+#include "foothill/tiling_functions.h"
 #include "kernel_tiling/kernel_tiling.h"
 #include "tiling/platform/platform_ascendc.h"

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from foothill.operators.descriptors import Array
+from foothill.formulas import Array
 
 SELU_ALPHA = 1.6732632423543772
 SELU_SCALE = 1.0507009873554805
