@@ -35,6 +35,13 @@ TYPES = (
     *("half", "bfloat16_t", "float", "double", "int4b_t", "bool"),
 )
 
+ADDRESS_SPACES = {Memory.GM: "__gm__", Memory.UB: "__ubuf__", Memory.L1: "__cbuf__", Memory.L0A: "__ca__"} | {
+    Memory.L0B: "__cb__",
+    Memory.L0C: "__cc__",
+    Memory.BIAS: "__biasbuf__",
+    Memory.FIXBUF: "__fbuf__",
+}
+
 ALIGNMENT_BYTES = {Memory.GM: 1, Memory.UB: 32, Memory.L1: 32, Memory.L0A: 512, Memory.L0B: 512} | {
     Memory.L0C: 64,
     Memory.BIAS: 64,

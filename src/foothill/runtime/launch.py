@@ -100,9 +100,10 @@ class Shape(NamedTuple):
     grid: tuple[int, ...] = (0, 0, 0)
     block: tuple[int, ...] = (0, 0, 0)
     dynamic_bytes: int = 0  # of UB
+    static_bytes: int = 0  # of the arrays that the kernel declares there
 
     def __bytes__(self) -> bytes:
-        return array("I", [*self.grid, *self.block, self.dynamic_bytes]).tobytes()
+        return array("I", [*self.grid, *self.block, self.dynamic_bytes, self.static_bytes]).tobytes()
 
 
 class TimeLimit(NamedTuple):

@@ -75,7 +75,7 @@ def _items(source: Source, scope: range, classes: frozenset[str]) -> Iterator[_I
         if source[at] in ("(", "["):
             at = source.partner(at)
         elif source[at] in (";", "{"):
-            head, end = _outline(source, range(start, at)), source.partner(at) if source[at] == "{" else at
+            head, end = outline(source, range(start, at)), source.partner(at) if source[at] == "{" else at
             words = [source[each] for each in head]
             names = frozenset(word for word in words if word.isidentifier())
             if source[at] == "{" and "(" not in words and ("namespace" in words or words[:1] == ["extern"]):
@@ -92,25 +92,25 @@ def _items(source: Source, scope: range, classes: frozenset[str]) -> Iterator[_I
         at += 1
 
 
-def _outline(source: Source, head: range) -> list[int]:
+def outline(source: Source, head: range) -> list[int]:
     """A declaration's tokens up to its `=` or its parameters, without attributes and the arguments of templates."""
-    outline: list[int] = []
+    kept: list[int] = []
     at, angles = head.start, 0
     while at < head.stop and (angles or source[at] != "="):
         if source[at] == "operator":
-            return [*outline, at, *[each for each in range(at, head.stop) if source[each] == "("][:1]]
+            return [*kept, at, *[each for each in range(at, head.stop) if source[each] == "("][:1]]
         if source[at] == "(" and not angles and source[at - 1] not in definitions.NOT_PARAMETER_LISTS:
-            return [*outline, at]
+            return [*kept, at]
         if source[at] in ("(", "["):
             at = source.partner(at)
         elif source[at] in ("<", ">"):
             angles = max(0, angles + (1 if source[at] == "<" else -1))
         elif source[at] == ":" and source[at - 1] in ("public", "protected", "private"):
-            outline = []
+            kept = []
         elif not angles and source[at] not in (*definitions.NOT_PARAMETER_LISTS, "final"):
-            outline.append(at)
+            kept.append(at)
         at += 1
-    return outline
+    return kept
 
 
 def _last_name(words: list[str]) -> frozenset[str]:

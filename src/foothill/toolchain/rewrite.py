@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from foothill.toolchain import definitions, task_types, variables
+from foothill.toolchain import arrays, definitions, task_types, variables
 from foothill.toolchain.definitions import WORKSPACE_MARK, Definition, arguments_of, name_ending_at
 from foothill.toolchain.launchers import Launcher
 from foothill.toolchain.task_types import Cores, Pass, TaskType
@@ -38,6 +38,7 @@ class Rewritten:
 
 def rewrite(source: Source, current: Pass, plan: Plan, names: Sequence[str] = ()) -> Rewritten:
     """A device pass needs the `names` of the variables that were visible to the host's pass."""
+    arrays.rewrite(source)
     for index, token in enumerate(source.tokens):
         if token.text == "<<<" and source[index - 1] != "operator":
             _rewrite_launch(source, index)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from foothill.engine.hardware import ADDRESS_SPACES, Memory
 from foothill.toolchain.gnu import CompileError
 
 _MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"([ \d]*)$', re.MULTILINE)
@@ -18,7 +19,9 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
-DEVICE_MARK, HOST_MARK = _SIDE_MARKS = "__foothill_aicore__", "__foothill_host__"
+DEVICE_MARK, HOST_MARK = "__foothill_aicore__", "__foothill_host__"
+MEMORY_MARKS = {f"__foothill{word[1:]}": memory for memory, word in ADDRESS_SPACES.items() if memory is not Memory.GM}
+_SIDE_MARKS = {DEVICE_MARK, HOST_MARK, *MEMORY_MARKS}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _OPENERS = {closer: opener for opener, closer in _CLOSERS.items()}
 
@@ -145,4 +148,6 @@ class Source:
                 parts += self._text[position : token.start], token.replacement
                 position = token.start + len(token.text)
         text = "".join([*parts, self._text[position:]])
-        return text.replace(DEVICE_MARK, " " * len("__aicore__")).replace(HOST_MARK, " " * len("__host__"))
+        for mark in _SIDE_MARKS:
+            text = text.replace(mark, " " * len(mark.replace("foothill_", "")))
+        return text

@@ -1,5 +1,7 @@
 // Every access of a core passes through here: alignment, bounds, ordering, and the record of what it touched.
 #include "core/core.h"
+#include "library/arrays.h"
+
 #include "routes.h"
 
 namespace foothill::engine {
@@ -66,11 +68,7 @@ Origin Core::taint_cause(uint64_t address, Origin otherwise) const {
 void Core::access_raw(const void* pc, uint64_t address, uint64_t size, uint64_t alignment, bool writes) {
   Range range{address, address + size};
   if (block_locals_.contains(range) || assignment_.image->holds(range, writes)) return;
-  abi::Operand operand{address, 0, Memory::GM};
-  uint64_t local = address - local_base(Memory::UB);
-  if (local < (kMemoryCount - 1) * kLocalSpacing) {
-    operand = {local % kLocalSpacing, 0, static_cast<Memory>(1 + local / kLocalSpacing)};
-  }
+  abi::Operand operand = is_local(address) ? operand_at(*this, address) : abi::Operand{address, 0, Memory::GM};
   access_scalar({pc}, operand, size, alignment, writes);
 }
 
@@ -110,6 +108,10 @@ void Core::check_global(Origin origin, Range hull, bool writes) {
 void Core::check_local(Origin origin, const abi::Operand& operand, Range hull, bool writes) {
   if (operand.memory >= Memory::MAX) fail("no_memory", origin, {});
   if (!Range{0, capacity(operand.memory)}.contains(hull)) {
+    if (is_array(*this, operand)) {
+      check_buffer(*this, origin, operand, hull, writes);
+      stop(origin.pc);
+    }
     fail("outside_memory", origin,
          {{"memory", operand.memory},
           {"start", hull.start},

@@ -39,7 +39,7 @@ class History;
 // What a launch asks for beside its number of blocks. Only a SIMT kernel has dimensions.
 struct Shape {
   uint32_t grid[3], block[3];
-  uint32_t dynamic_bytes;  // of UB
+  uint32_t dynamic_bytes, static_bytes;  // of the arrays in UB
 };
 
 // What all cores of a launch share.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 
 #include "core/problems.h"
 #include "core/range_map.h"
@@ -19,6 +20,9 @@ constexpr int kPipeCount = static_cast<int>(Pipe::ALL);
 
 enum class Effect : uint8_t { kRead, kWrite, kAtomic };
 
+// The compiler orders nothing for a call of the C API.
+inline bool is_asc_call(Origin origin) { return std::strncmp(origin.name, "asc_", 4) == 0; }
+
 class Ordering {
  public:
   using Clock = std::array<uint64_t, kPipeCount>;
@@ -32,9 +36,10 @@ class Ordering {
 
   // With `automatic`, the compiler orders V after V, and the scalar unit against every other pipe.
   void reset(bool automatic) {
-    automatic_ = automatic;
+    automatic_ = automatic, asc_calls_ = false;
     drain_all();
   }
+  void expect_asc_calls() { asc_calls_ = true; }
 
   // Starts an instruction. The scalar unit issues it, so it follows all that the scalar unit has waited for.
   uint64_t issue(Pipe pipe) {
@@ -60,11 +65,12 @@ class Ordering {
         if ((effect == other_effect && effect != Effect::kWrite) || past.latest <= known(pipe)[index]) continue;
         bool other_writes = other_effect != Effect::kRead;
         past.stamps.for_each(range, [&](Range part, const Stamp& stamp) {
-          if (!follows(pipe, other, stamp.time)) on_race(Conflict{stamp.origin, other, other_writes, part});
+          bool automatic = automatic_ && !(asc_calls_ && (is_asc_call(origin) || is_asc_call(stamp.origin)));
+          if (!follows(pipe, other, stamp.time, automatic)) on_race(Conflict{stamp.origin, other, other_writes, part});
         });
       }
     }
-    if (pipe == Pipe::S && automatic_) return;  // nothing can race it
+    if (pipe == Pipe::S && automatic_ && !asc_calls_) return;  // nothing can race it
     History& own = history(pipe, effect);
     own.latest = issued(pipe);
     own.stamps.assign(range, {origin, own.latest});
@@ -108,7 +114,7 @@ class Ordering {
   };
 
   // Whether the current instruction of `pipe` follows one of `other`, with the compiler's help if need be.
-  bool follows(Pipe pipe, Pipe other, uint64_t time) {
+  bool follows(Pipe pipe, Pipe other, uint64_t time, bool automatic) {
     if (time <= known(pipe)[static_cast<int>(other)]) return true;
     if (pipe == other && (pipe == Pipe::S || time == issued(pipe))) return true;
     if (pipe != Pipe::S && interlocked_ >> static_cast<int>(other) & 1) {
@@ -117,19 +123,19 @@ class Ordering {
       acquire(pipe, clock);
       return true;
     }
-    if (automatic_ && pipe == Pipe::V && other == Pipe::V) {
+    if (automatic && pipe == Pipe::V && other == Pipe::V) {
       known(pipe)[static_cast<int>(pipe)] = issued(pipe) - 1;
       return true;
     }
-    if (automatic_ && pipe == Pipe::S) acquire(pipe, release(other));
-    return automatic_ && pipe == Pipe::S;
+    if (automatic && pipe == Pipe::S) acquire(pipe, release(other));
+    return automatic && (pipe == Pipe::S || other == Pipe::S);
   }
 
   uint64_t& issued(Pipe pipe) { return issued_[static_cast<int>(pipe)]; }
   Clock& known(Pipe pipe) { return known_[static_cast<int>(pipe)]; }
   History& history(Pipe pipe, Effect effect) { return histories_[static_cast<int>(pipe)][static_cast<int>(effect)]; }
 
-  bool automatic_ = false;
+  bool automatic_ = false, asc_calls_ = false;
   unsigned interlocked_ = 0;  // a bit for each pipe
   Clock issued_{};
   Clock known_[kPipeCount]{};

@@ -15,11 +15,13 @@ struct Signal {
   int id = -1;
 };
 
-// Bytes that tensors may use: those of a queue or a TBuf, or a tensor's own.
+// Bytes that tensors may use: those of a queue or a TBuf, or a tensor's or an array's own.
 struct Buffer {
-  enum class Owner : uint8_t { kQueue, kTBuf, kAllocator, kAddress };
+  enum class Owner : uint8_t { kQueue, kTBuf, kAllocator, kAddress, kArray, kDynamicArray };
   enum class State : uint8_t { kFree, kHeld, kQueued };
 
+  bool is_array() const { return owner >= Owner::kArray; }
+  bool is_handed_out() const { return owner <= Owner::kAllocator; }
   abi::Buffer handle(uint32_t id) const {
     return {id, static_cast<uint32_t>(range.start), static_cast<uint32_t>(range.end - range.start)};
   }
@@ -35,6 +37,7 @@ struct Buffer {
   int forward_id = -1, backward_id = -1;  // a queue of depth 0 holds these for good
   int32_t tag = -1;
   bool retired = false;  // by a Reset or a Destroy of its pool, and not used since
+  const char* array_name = "";
 };
 
 struct Queue {

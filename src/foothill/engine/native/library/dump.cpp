@@ -4,6 +4,7 @@
 #include "core/numbers.h"
 #include "core/step.h"
 #include "foothill/abi/library.h"
+#include "library/arrays.h"
 
 namespace foothill::engine {
 namespace {
@@ -123,10 +124,7 @@ const char* position_name(Memory memory) {
 
 void dump(Core& core, Origin origin, abi::Dump& dump) {
   abi::Operand& source = dump.source;
-  uint64_t local = source.address - core.local_base(Memory::UB);
-  if (source.memory == Memory::GM && local < (kMemoryCount - 1) * kLocalSpacing) {
-    source = {local % kLocalSpacing, 0, static_cast<Memory>(1 + local / kLocalSpacing)};
-  }
+  if (source.memory == Memory::GM) source = operand_at(core, source.address);
   if (source.memory >= Memory::MAX) core.fail("no_memory", origin.with(0), {});
   const Element& element = element_of(core, origin, dump.type);
   core.require_range(origin, "shapeDim", dump.dims, 0, std::size(dump.shape));

@@ -1,6 +1,7 @@
 // TPipe and TBufPool: where buffers are placed, and what a Reset or a Destroy does with them.
 #include <utility>
 
+#include "library/arrays.h"
 #include "library/buffers.h"
 
 namespace foothill::engine {
@@ -53,7 +54,8 @@ void check_fits(Core& core, Origin origin, const Pool& pool, Memory memory, uint
 
 // Returns the offset of the first of `count` pieces.
 uint64_t take(Core& core, Origin origin, Pool& pool, Memory memory, uint32_t count, uint64_t bytes) {
-  uint64_t start = next_in(pool, memory);
+  uint64_t start = next_in(pool, memory) = std::max(next_in(pool, memory), first_free_byte(core, memory));
+  check_beside_arrays(core, origin, memory, {start, start + count * bytes});
   if (bytes != 0) pool.sizes.insert(pool.sizes.end(), count, {memory, bytes});
   check_fits(core, origin, pool, memory, next_in(pool, memory) += count * bytes);
   return start;

@@ -6,6 +6,7 @@
 #include "core/core.h"
 #include "core/numbers.h"
 #include "foothill/abi/library.h"
+#include "library/arrays.h"
 
 namespace foothill::engine {
 namespace {
@@ -44,8 +45,7 @@ std::string card_field(Core& core, Origin origin, char conversion, abi::Printed 
   unsigned long long bits = real ? bit_cast<uint32_t>(static_cast<float>(bit_cast<double>(value.bits))) : value.bits;
   if (wants_real) return formatted("%f", bit_cast<float>(static_cast<uint32_t>(bits)));
   if (conversion == 's') return text_at(core, origin, bits);
-  if (conversion == 'p')
-    return formatted("%#llx", core.is_local(bits) ? (bits - core.local_base(Memory::UB)) % kLocalSpacing : bits);
+  if (conversion == 'p') return formatted("%#llx", static_cast<unsigned long long>(operand_at(core, bits).address));
   return formatted(std::string("%ll") + conversion, bits);
 }
 

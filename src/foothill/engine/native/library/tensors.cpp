@@ -1,6 +1,7 @@
 // Tensors that no pool holds, and the check of each access against its buffer.
 #include <map>
 
+#include "library/arrays.h"
 #include "library/buffers.h"
 
 namespace foothill::engine {
@@ -26,15 +27,18 @@ void declare(Core& core, Origin origin, abi::DeclareTensor& tensor) {
   Memory memory = tensor.memory;
   if (memory == Memory::GM || memory >= Memory::MAX) return;  // its first use says so
   if (tensor.source == Source::kAllocator) {
+    tensor.offset += first_free_byte(core, memory);
     reserve_static(core, origin, memory, {tensor.offset, tensor.offset + tensor.bytes});
+    check_beside_arrays(core, origin, memory, {tensor.offset, tensor.offset + tensor.bytes});
   } else if (tensor.source == Source::kRestOfPool) {
     const Pool& pool = all.pools[tensor.pool];
     uint64_t start = pool.next[static_cast<int>(memory)], needed = start + kBlockBytes + kUbMessageBytes;
     if (needed > core.capacity(memory)) fail_exhausted(core, origin, memory, needed, pool.sizes);
     tensor.offset = start, tensor.bytes = core.capacity(memory) - kUbMessageBytes - start;
-  } else if (uint32_t offset = tensor.offset - core.local_base(memory);
-             tensor.offset >= core.capacity(memory) && offset < core.capacity(memory)) {
-    tensor.offset = offset;  // it came from GetPhyAddr, which gives an offset on a card and a pointer here
+  } else if (tensor.offset >= core.capacity(memory)) {  // it may be the low half of a pointer, which is no offset here
+    uint64_t base = core.local_base(memory);
+    abi::Operand pointed = operand_at(core, base + static_cast<uint32_t>(tensor.offset - base));
+    if (pointed.memory == memory && pointed.address < core.capacity(memory)) tensor.offset = pointed.address;
   }
   tensor.result = {0, tensor.offset, static_cast<uint32_t>(tensor.bytes)};
 
@@ -68,6 +72,19 @@ bool is_harmless_padding(Core& core, const Buffer& tensor, Range hull) {
          });
 }
 
+// Instructions move whole blocks, and the rest of an array's last one belongs to no other.
+void check_against_array(Core& core, Origin origin, const Buffer& array, Range hull, bool writes) {
+  if (*origin.name != '\0' && Range{array.range.start, round_up(array.range.end, kBlockBytes)}.contains(hull)) return;
+  core.report("outside_array", origin,
+              {{"name", array.array_name},
+               {"start", hull.start - array.range.start},
+               {"end", hull.end - array.range.start},
+               {"capacity", array.range.end - array.range.start},
+               {"writes", writes},
+               {"dynamic", array.owner == Owner::kDynamicArray}},
+              array.created);
+}
+
 // A card lets both mistakes pass, and corrupts whatever else uses the bytes.
 void check_against(Core& core, Origin origin, const Buffer& buffer, Range hull, bool writes) {
   if (buffer.state == State::kFree) {
@@ -76,6 +93,7 @@ void check_against(Core& core, Origin origin, const Buffer& buffer, Range hull, 
                 freed ? buffer.changed : buffer.created);
   }
   if (buffer.range.contains(hull) || is_harmless_padding(core, buffer, hull)) return;
+  if (buffer.is_array()) return check_against_array(core, origin, buffer, hull, writes);
   const char* kind = buffer.owner == Owner::kAllocator ? "outside_allocated" : "outside_declared";
   core.report(buffer.queue != 0 ? "outside_buffer" : kind, origin,
               {{"start", hull.start - buffer.range.start},
@@ -121,14 +139,14 @@ const Handler<abi::SetHalfByte> half_byte_handler{set_half_byte, Chips::kAll};
 void check_buffer(Core& core, Origin origin, const abi::Operand& operand, Range hull, bool writes) {
   if (const Buffer* buffer = core.unit<Buffers>().find(operand.buffer)) {
     check_against(core, origin, *buffer, hull, writes);
-  } else if (*origin.name == '\0' && operand.memory == Memory::UB) {
+  } else if ((*origin.name == '\0' || operand.buffer == kAnyBuffer) && operand.memory == Memory::UB) {
     check_pointer(core, origin, operand.memory, hull, writes);
   }
 }
 
 void reserve_static(Core& core, Origin origin, Memory memory, Range range) {
   Sizes& sizes = core.unit<Tensors>().allocated;
-  if (range.start == 0) {  // a new allocator, which starts over
+  if (range.start == first_free_byte(core, memory)) {  // a new allocator, which starts over
     sizes.erase(std::remove_if(sizes.begin(), sizes.end(), [=](auto size) { return size.first == memory; }),
                 sizes.end());
   }

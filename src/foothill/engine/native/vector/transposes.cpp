@@ -1,4 +1,5 @@
 // Transposes: of 16 blocks at a time, and between NCHW and NHWC.
+#include "library/arrays.h"
 #include "vector/shuffle.h"
 
 namespace foothill::engine::shuffles {
@@ -78,8 +79,7 @@ class BlockList {
 
  private:
   static abi::Operand resolve(Shuffle& step, int argument, uint32_t row, abi::Operand block) {
-    uint64_t base = step.core.local_base(Memory::UB);
-    if (block.address - base < kLocalSpacing) block.address -= base;
+    if (abi::Operand pointed = operand_at(step.core, block.address); pointed.memory == Memory::UB) block = pointed;
     if (block.address >= kLocalSpacing) step.core.fail("foreign_block", step.origin.with(argument), {{"index", row}});
     return block;
   }

@@ -12,6 +12,13 @@
 #define __kfc_workspace__ __kfc_workspace__
 #define __aicore__ __foothill_aicore__
 #define __host__ __foothill_host__
+#define __ubuf__ __foothill_ubuf__
+#define __cbuf__ __foothill_cbuf__
+#define __ca__ __foothill_ca__
+#define __cb__ __foothill_cb__
+#define __cc__ __foothill_cc__
+#define __fbuf__ __foothill_fbuf__
+#define __biasbuf__ __foothill_biasbuf__
 #else
 // Any other compiler sees only declarations of kernels.
 #define __global__
@@ -23,15 +30,17 @@
 #define __kfc_workspace__
 #define __aicore__
 #define __host__
-#endif
-
-// A source for several chips may leave functions with these marks where only the host's pass sees them.
-#define __simd_vf__ __aicore__
-#define __simd_callee__ __aicore__
-
 #define __ubuf__
 #define __cbuf__
 #define __ca__
 #define __cb__
 #define __cc__
 #define __fbuf__
+#define __biasbuf__
+#endif
+
+// A source for several chips may leave functions with these marks where only the host's pass sees them.
+#define __simd_vf__ __aicore__
+#define __simd_callee__ __aicore__
+
+#define __align__(bytes) __attribute__((aligned(bytes)))

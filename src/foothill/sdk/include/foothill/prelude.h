@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "foothill/abi.h"
+#include "foothill/arrays.h"
 #include "foothill/marks.h"
 #include "foothill/pending_launch.h"
 

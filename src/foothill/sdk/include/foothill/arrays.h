@@ -1,0 +1,48 @@
+// What toolchain/arrays.py turns the declarations and casts of a core's address spaces into.
+#pragma once
+
+#include <type_traits>
+
+#include "foothill/abi/pointers.h"
+
+namespace foothill {
+
+#ifdef __NPU_ARCH__
+extern const abi::Engine engine;
+#endif
+
+// It is `const`, so that an array which nothing uses takes no memory.
+__attribute__((const, noipa)) inline void* place([[maybe_unused]] const abi::Array* array) {
+#ifdef __NPU_ARCH__
+  abi::PlaceArray placing{array, __builtin_return_address(0)};
+  engine.execute(placing.kOpcode, "", &placing, sizeof placing);
+  return placing.address;
+#else
+  return nullptr;
+#endif
+}
+
+// A cast to a pointer into `memory` passes through this. A small number is an offset, as on a card.
+template <abi::Memory memory>
+class Address {
+ public:
+  static constexpr uint64_t kOffsetLimit = 1 << 24;
+
+  template <class T>
+  __attribute__((always_inline)) Address(T value) : value_((uint64_t)value) {
+#ifdef __NPU_ARCH__
+    if (std::is_integral_v<T> && value_ < kOffsetLimit) value_ += engine.local_base(memory);
+#endif
+  }
+
+  template <class T>
+  __attribute__((always_inline)) operator T*() const {
+    return reinterpret_cast<T*>(value_);
+  }
+  __attribute__((always_inline)) uint64_t value() const { return value_; }
+
+ private:
+  uint64_t value_;
+};
+
+}  // namespace foothill
