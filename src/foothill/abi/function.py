@@ -1,12 +1,12 @@
 """One exported C function: its signature, and how a request's words become a Python call."""
 
 import struct
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from foothill.abi import id_of
 from foothill.abi.ctype import Argument, CType
 from foothill.abi.posting import Posting
 from foothill.abi.structs import StructType
@@ -15,11 +15,6 @@ from foothill.status import Status
 
 WORD_BYTES = 8
 VOID = CType("void", "")
-
-
-def id_of(name: str) -> int:
-    """Depends on the name alone, so that libraries of another release still ask for the right function."""
-    return zlib.crc32(name.encode())
 
 
 def acl_code(status: Status) -> tuple[int, str]:

@@ -8,8 +8,9 @@ from dataclasses import replace
 from enum import IntEnum
 from typing import Any, ClassVar, NoReturn, TypeVar
 
+from foothill.abi import id_of
 from foothill.abi.ctype import CType, EnumType, HandleType, PointerType, ctype_of, register
-from foothill.abi.function import VOID, Function, acl_code, id_of
+from foothill.abi.function import VOID, Function, acl_code
 from foothill.abi.structs import Struct, StructType
 from foothill.errors import unsupported
 from foothill.runtime.resource import Resource

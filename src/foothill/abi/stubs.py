@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from foothill.abi import id_of
 from foothill.abi.ctype import FormatType, StringType
-from foothill.abi.function import VOID, Function, id_of
+from foothill.abi.function import VOID, Function
 from foothill.abi.structs import StructType
 
 

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Annotated
 
+from foothill import chips
 from foothill.abi.ctype import U32, U64, Address, Const, Out, Ref, ReferenceType, ctype_of
 from foothill.api.hccl_communicators import Batch, check_rank
 from foothill.api.hccl_types import NULL_POINTER, DataType, Direction, Transfer, hccl
@@ -46,7 +47,7 @@ _WIDE_REDUCIBLE = {_T.UINT64, _T.FP64}
 
 def _element(thread: Thread, data_type: DataType, op: Reduction | None = None) -> Element:
     chip = thread.process.machine.chip
-    newest = chip.family == "Ascend 950"
+    newest = chip.arch == chips.ARCH_950
     elements = _ELEMENTS | _NARROW_ELEMENTS if newest else _ELEMENTS
     allowed = set(elements) if op is None else _REDUCIBLE | _WIDE_REDUCIBLE if newest else _REDUCIBLE
     if data_type not in allowed or (op is Reduction.PROD and data_type in _WITHOUT_PRODUCT):

@@ -1,12 +1,12 @@
 """The headers of libruntime.so, the layer below acl, and the way in which its functions reuse those of acl."""
 
 import re
-import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from enum import IntEnum
 from typing import Annotated, Any
 
+from foothill.abi import id_of
 from foothill.abi.ctype import CType, HandleType, ctype_of
 from foothill.abi.header import FUNCTIONS, Header
 from foothill.abi.structs import Struct
@@ -62,7 +62,7 @@ def acl_handler(name: str) -> Callable[..., None]:
 
     def call(*arguments: Any) -> None:
         try:
-            FUNCTIONS[zlib.crc32(name.encode())].handler(*arguments)
+            FUNCTIONS[id_of(name)].handler(*arguments)
         except AclError as error:
             error.status = Status.RT_PARAM_INVALID if error.status is Status.INVALID_PARAM else error.status
             raise
@@ -77,7 +77,7 @@ def respelled(ctype: CType) -> CType:
 
 def twin(header: Header, name: str, acl_name: str, **changed: CType) -> None:
     """Exports an acl function under the name of the rt function that it wraps on a card."""
-    parameters = FUNCTIONS[zlib.crc32(acl_name.encode())].parameters
+    parameters = FUNCTIONS[id_of(acl_name)].parameters
     header.add(name, [(each, respelled(changed.get(each, ctype))) for each, ctype in parameters], acl_handler(acl_name))
 
 

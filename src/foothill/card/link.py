@@ -12,9 +12,9 @@ import socket
 import struct
 import sys
 import threading
-import zlib
 from pathlib import Path
 
+from foothill.abi import id_of
 from foothill.card import wire
 from foothill.card.wire import Disconnected, Kind
 
@@ -65,7 +65,7 @@ class Link:
             raise Disconnected
         with self._lock:
             try:
-                return self._converse(_request(zlib.crc32(name.encode()), words) + _caller())
+                return self._converse(_request(id_of(name), words) + _caller())
             except (Disconnected, ConnectionError):
                 self.close()
                 raise Disconnected from None
