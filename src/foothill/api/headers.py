@@ -13,6 +13,7 @@ from foothill.runtime.thread import Thread
 from foothill.status import Status, c_name
 
 ACL_LIBRARIES = ("acl_rt", "ascendcl")
+TILING_LIBRARIES = (*ACL_LIBRARIES, "platform", "tiling_api")  # code that only computes tilings links just the last two
 
 rt_error_codes = Header("acl/error_codes/rt_error_codes.h")
 acl_base_rt = Header("acl/acl_base_rt.h", includes=["<stddef.h>", "<stdint.h>"], libraries=ACL_LIBRARIES)

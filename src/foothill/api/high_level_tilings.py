@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from foothill.abi.ctype import U32, Address, Const
 from foothill.abi.header import Header
-from foothill.api.headers import ACL_LIBRARIES
+from foothill.api.headers import TILING_LIBRARIES
 from foothill.errors import AclError
 from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.runtime.thread import Thread
 
-header = Header("foothill/tiling_call.h", includes=["acl/acl_base.h"], libraries=ACL_LIBRARIES)
+header = Header("foothill/tiling_call.h", includes=["acl/acl_base.h"], libraries=TILING_LIBRARIES)
 
 
 @header.function("foothillCallTiling")

@@ -4,7 +4,7 @@ from foothill import chips
 from foothill.abi.ctype import U32, U64, Out
 from foothill.abi.header import Header
 from foothill.abi.structs import Struct
-from foothill.api.headers import ACL_LIBRARIES
+from foothill.api.headers import TILING_LIBRARIES
 from foothill.errors import AclError, UsageError
 from foothill.runtime.thread import Thread
 from foothill.status import Status
@@ -15,7 +15,7 @@ _SOC_VERSIONS |= {"KirinX90": 19, "Kirin9030": 20}
 _SPLIT_ARCHES = (2201, 3510)  # whose cube and vector units are cores of their own
 _QUANTIZATION_BYTES = {2201: 2048, 3002: 2048, 3510: 4096, 3003: 2048, 3113: 2048}  # the first part of FIXBUF
 
-header = Header("foothill/platform.h", includes=["acl/acl_base.h"], libraries=ACL_LIBRARIES)
+header = Header("foothill/platform.h", includes=["acl/acl_base.h"], libraries=TILING_LIBRARIES)
 
 
 @header.struct("foothillPlatform")

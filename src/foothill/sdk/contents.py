@@ -33,10 +33,13 @@ _COPIED = {
 def stub_groups() -> dict[tuple[str, ...], list[Function]]:
     """The exported functions, by the libraries that export them."""
     api.load()
-    groups = defaultdict(list)
+    exports, twins = defaultdict(list), defaultdict(list)
     for function in FUNCTIONS.values():
-        groups[tuple(function.libraries)].append(function)
-    return groups
+        for library in function.libraries:
+            exports[library].append(function.id)
+    for library, ids in exports.items():
+        twins[tuple(ids)].append(library)
+    return {tuple(libraries): [FUNCTIONS[id] for id in ids] for ids, libraries in twins.items()}
 
 
 def files(compiler: str) -> dict[str, str]:

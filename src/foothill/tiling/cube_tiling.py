@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 
-@dataclass
+@dataclass(frozen=True)
 class CubeTiling:
     """Each field is an int32_t. The names and their order are the vendor's."""
 

@@ -1,0 +1,4 @@
+// The older path of this header.
+#pragma once
+
+#include "adv_api/matmul/matmul_tiling_base.h"
