@@ -94,15 +94,16 @@ class HandleType(PointerType):
 @dataclass(frozen=True)
 class StringType(PointerType):
     per_thread: bool = False  # as a result: valid until the thread's next such call, not for ever
+    max_bytes: int = MAX_STRING_BYTES
 
     def follow(self, address: int, argument: Argument) -> str:
-        data = b""
-        while len(data) < MAX_STRING_BYTES:  # page by page, since the next one may not exist
+        data = bytearray()
+        while len(data) < self.max_bytes:  # page by page, since the next one may not exist
             at = address + len(data)
             data += argument.thread.process.host.read(at, _PAGE_BYTES - at % _PAGE_BYTES)
-            if (end := data.find(0)) >= 0:
+            if (end := data.find(0, at - address)) >= 0:
                 return data[:end].decode(errors="surrogateescape")
-        raise AclError(Status.INVALID_PARAM, f"`{argument.name}` is longer than {MAX_STRING_BYTES} bytes")
+        raise AclError(Status.INVALID_PARAM, f"`{argument.name}` is longer than {self.max_bytes} bytes")
 
 
 @dataclass(frozen=True)

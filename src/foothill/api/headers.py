@@ -40,7 +40,7 @@ acl_base_rt.define(
     "\n".join(
         f"static const int {name} __attribute__((unused)) = {code};"
         for name, code in ({"ACL_SUCCESS": 0} | _ACL_CODES).items()
-        if name not in _RT_CODES
+        if name not in _RT_CODES and "_RTC_" not in name  # no header has aclrtc's, so programs define their own
     )
 )
 acl_base_rt.handle(Context, "aclrtContext")
