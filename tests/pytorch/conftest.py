@@ -52,7 +52,7 @@ def zygote(sdk):
 
 @pytest.fixture(autouse=True)
 def _on_the_npu(request):
-    if "run" not in request.fixturenames:  # such a test starts `foothill run` itself
+    if {"run", "zygote"}.isdisjoint(request.fixturenames):  # other tests start their programs themselves
         request.node.on_the_npu = request.getfixturevalue("zygote"), request.getfixturevalue("tmp_path")
 
 

@@ -1,6 +1,7 @@
 """Kernel launches, their attributes and their time-outs."""
 
 import math
+from dataclasses import replace
 from enum import IntEnum
 from typing import Annotated, TypeVar
 
@@ -13,7 +14,6 @@ from foothill.api.kernel_arguments import ArgsHandle, list_of
 from foothill.api.kernel_queries import given, on_cores
 from foothill.api.refusals import positive
 from foothill.errors import AclError
-from foothill.findings.site import Site
 from foothill.runtime.binary import Function
 from foothill.runtime.embedded import EmbeddedBinaries
 from foothill.runtime.launch import (
@@ -154,7 +154,7 @@ def launch(
     size: Size,
 ) -> None:
     """What `<<<>>>` compiles to: launches a kernel of the binary that is embedded in the program."""
-    thread.site = Site(thread.site.frames, generated=1)  # past the kernel's stub, to the launch
+    thread.site = replace(thread.site, callee="", generated=1)  # past the kernel's stub, to the launch
     target = thread.stream(stream)
     function = thread.process.part(EmbeddedBinaries).function(thread, binary, signature)
     submit(thread, function, num_blocks, HostArguments.read(thread, arguments, size), target)

@@ -7,6 +7,7 @@ since they may wait for each other.
 import contextlib
 import ctypes
 import json
+import operator
 import os
 import pickle
 import resource
@@ -16,10 +17,12 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from foothill import address_space, system
+from foothill.engine import cpu_record
 
 
 class CpuJob(NamedTuple):
@@ -41,12 +44,15 @@ class CpuWorker:
     def usable(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, job: CpuJob) -> str:
-        """Blocks until the kernel ends. Returns why it failed, or nothing. Each job has a socket of its own."""
+    def run(self, job: CpuJob, record_fd: int) -> str:
+        """Blocks until the kernel ends. Returns why it failed, or nothing. Each job has a socket of its own.
+
+        Only a library that bisheng built writes to the record.
+        """
         ours, theirs = socket.socketpair()
         with ours, contextlib.suppress(OSError, ValueError):
             with theirs:
-                socket.send_fds(self._control, [b"job"], [theirs.fileno()])
+                socket.send_fds(self._control, [b"job"], [theirs.fileno(), record_fd])
             ours.sendall(pickle.dumps(job))
             with ours.makefile("rb") as reply:
                 return str(json.loads(reply.readline()))
@@ -71,27 +77,32 @@ def main() -> None:
     control = socket.socket(fileno=0)
     aliases: list[tuple[int, int, int]] = []
     while True:
-        _, connections, _, _ = socket.recv_fds(control, 16, 1)
-        if not connections:
+        _, files, _, _ = socket.recv_fds(control, 16, 2)
+        if not files:
             os._exit(0)  # the card is gone, and a kernel may never return
-        with os.fdopen(connections[0], "rb", closefd=False) as request:
+        with os.fdopen(files[0], "rb", closefd=False) as request:
             job: CpuJob = pickle.load(request)
         if job.aliases != aliases:
             ended = [(address, size, address) for address, size, _ in set(aliases) - set(job.aliases)]
             for alias in *ended, *job.aliases:
                 address_space.alias(*alias, int(memory_fd))
             aliases = job.aliases
-        threading.Thread(target=_serve, args=(library, job, connections[0]), daemon=True).start()
+        threading.Thread(target=_serve, args=(library, job, *files), daemon=True).start()
 
 
-def _serve(library: str, job: CpuJob, reply_fd: int) -> None:
+def _serve(library: str, job: CpuJob, reply_fd: int, record_fd: int) -> None:
+    record, arguments = cpu_record.mapped(record_fd), ctypes.c_void_p(job.arguments)
+    os.close(record_fd)
     try:
-        kernel = ctypes.CDLL(library)[job.symbol]
+        loaded = ctypes.CDLL(library)
+        block = partial(loaded[job.symbol], arguments)
+        if hasattr(loaded, "foothill_run"):
+            block = partial(loaded.foothill_run, loaded[job.symbol], arguments, ctypes.byref(record))
     except (OSError, AttributeError, ValueError) as error:
         failure = f"it cannot be loaded: {str(error).removeprefix(f'{library}: ')}"
     else:
         with ThreadPoolExecutor(job.at_a_time) as cores:
-            results = list(cores.map(kernel, [ctypes.c_void_p(job.arguments)] * job.block_count))
+            results = list(cores.map(operator.call, [block] * job.block_count))
         failure = next((f"it returned {result}" for result in results if result), "")
         ctypes.CDLL(None).fflush(None)
     with os.fdopen(reply_fd, "w") as reply:

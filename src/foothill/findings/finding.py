@@ -24,6 +24,12 @@ class Label:
         return cls(locate(site), text, site.dialect)
 
 
+def callers(*sites: Site) -> tuple[Label, ...]:
+    """For each site in an extension module, the Python line that led there."""
+    scripts = [(site, locate(Site(script=site.script))) for site in sites if site.script]
+    return tuple(Label(line, "called") for site, line in scripts if line.path != locate(site).path)
+
+
 @dataclass(frozen=True)
 class Suppression:
     """The user's word that a finding is accepted."""

@@ -14,7 +14,7 @@ from foothill.findings import debug_info
 from foothill.findings.location import Location, in_source
 
 SDK_MARKER = ".foothill-sdk"  # a file in the root of every SDK tree
-_LIBRARY_HEADERS = re.compile(r"/usr/include/|/include/c\+\+/|/lib/gcc/")
+_LIBRARY_HEADERS = re.compile(r"/usr/include/|/include/c\+\+/|/lib/gcc/|/torch(_npu)?/include/|/include/pybind11/")
 _SYSTEM_LIBRARIES = re.compile(r"/(libc|libpthread|libstdc\+\+|libffi|ld-linux)[-.][^/]*$")
 _PYTORCH = re.compile(r"/torch(_npu)?/lib/")
 _PYASC = re.compile(r"/lib(rt_wrapper|npu_utils)\.cpython-[^/]*$")
@@ -54,7 +54,9 @@ class Site:
 @functools.lru_cache(maxsize=4096)
 def locate(site: Site) -> Location:
     """The innermost line of a site that belongs to the user, not to the SDK or the system."""
-    return next(itertools.islice(_user_locations(site), site.generated, None), Location())
+    if native := next(itertools.islice(_user_locations(site), site.generated, None), None):
+        return native
+    return in_source(*site.script, site.callee, "") if site.script else Location()
 
 
 def _user_locations(site: Site) -> Iterator[Location]:
@@ -68,8 +70,6 @@ def _user_locations(site: Site) -> Iterator[Location]:
                 yield Location(frame.module, function=function)
             if line and not _in_sdk(path) and not _LIBRARY_HEADERS.search(path):
                 yield in_source(path, line, site.callee, function)
-    if site.script:
-        yield in_source(*site.script, site.callee, "")
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,16 +1,25 @@
-"""Kernels for the AI CPUs: functions `uint32_t f(void* arguments)` of a shared library. Their accesses are unseen."""
+"""Kernels for the AI CPUs: functions `uint32_t f(void* arguments)` of a shared library.
+
+Those that bisheng built may have any parameters, and leave a record of their accesses, which is judged when they end.
+"""
 
 import json
 import sys
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from foothill.checks.extent import Extent
 from foothill.engine.binary import BadBinary
+from foothill.engine.cpu_record import Kind, Record, Touch, new_record
 from foothill.engine.cpu_worker import CpuJob, CpuWorker
-from foothill.findings.site import Site
+from foothill.findings import rules
+from foothill.findings.finding import Finding, Label
+from foothill.findings.site import Frame, Site
+from foothill.runtime.access import declare, judge_on_device
 from foothill.runtime.binary import Binary, Function
 from foothill.runtime.lane import Abandoned, Lane
-from foothill.runtime.launch import Arguments, Launch
+from foothill.runtime.launch import Arguments, KernelFault, Launch
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 
@@ -32,7 +41,7 @@ class CpuLibrary(Binary):
         super().__init__(thread)
         self.name = name
         self._machine = thread.process.machine
-        self._path = self._machine.workers.install(data)
+        self.path = self._machine.workers.install(data)
         self._worker: CpuWorker | None = None
         self.running = 0  # launches, which keep the library's process past an unloading
         thread.process.on_close.append(self._stop)
@@ -40,7 +49,7 @@ class CpuLibrary(Binary):
     def worker(self) -> CpuWorker:
         if self._worker is None or not self._worker.usable:
             self._stop()
-            self._worker = CpuWorker(self._path, self._machine.memory.fd)
+            self._worker = CpuWorker(self.path, self._machine.memory.fd)
         return self._worker
 
     def entry(self, thread: Thread, name: str, symbol: str) -> "CpuFunction":
@@ -97,19 +106,57 @@ class CpuLaunch(Launch):
     head_offset = 0  # where in the arguments the kernel's pointer goes
 
     def run(self, lane: Lane) -> None:
+        machine = lane.process.machine
+        with self.arguments_on_device() as arguments, new_record() as (record, record_fd):
+            failure = self._execute(lane, arguments.start + self.head_offset, record_fd)
+            if failure and lane.cancelled:
+                raise Abandoned
+            if record.output:
+                lane.output.append(record.output)
+            fault = self._judge(lane, record.accesses, arguments)
+        for allocation in map(machine.memory.near, self.pointers()):  # the C library may have written any of them
+            if allocation and allocation.freed_at is None and allocation.owner == lane.process.id:
+                machine.memory.written.mark(Extent(allocation.address, allocation.size))
+        if fault is None and record.frames[0]:
+            fault = self._report(self._crash(record, failure))
+        if fault:
+            raise KernelFault(self.fault_status, fault.title, self)
+        if failure:
+            raise self._unfinished(failure)
+
+    def _execute(self, lane: Lane, arguments: int, record_fd: int) -> str:
         library, machine = self.function.binary, lane.process.machine
         worker = library.worker()
-        cores, aliases = machine.chip.cpu_cores, machine.workers.aliases
+        job = CpuJob(self.function.symbol, arguments, self.block_count, machine.chip.cpu_cores, machine.workers.aliases)
         library.running += 1
         try:
-            with self.arguments_on_device() as arguments, self._running(lane, worker.kill):
-                head = arguments.start + self.head_offset
-                failure = worker.run(CpuJob(self.function.symbol, head, self.block_count, cores, aliases))
+            with self._running(lane, worker.kill):
+                return worker.run(job, record_fd)
         finally:
             library.running -= 1
             library.stop_if_unused()
-        for allocation in map(machine.memory.near, self.pointers()):  # it may have written any of them
-            if allocation and allocation.freed_at is None and allocation.owner == lane.process.id:
-                machine.memory.written.mark(Extent(allocation.address, allocation.size))
-        if failure:
-            raise Abandoned if lane.cancelled else self._unfinished(failure)
+
+    def _judge(self, lane: Lane, touches: list[Touch], arguments: Extent) -> Finding | None:
+        """Reports the accesses that went astray, and returns the first that would have stopped the kernel."""
+        self._follow_polls(lane, [each.extent for each in touches if each.kind == Kind.POLL])
+        for touch in touches:
+            access = declare(lane.process, self._site([touch.code]), touch.extent, writes=touch.kind == Kind.WRITE)
+            if (finding := judge_on_device(access)) and self._report(finding).level is rules.Level.ERROR:
+                return finding
+            if touch.kind != Kind.POLL and not arguments.start <= touch.start < arguments.end:
+                lane.observe(replace(access, site=self.site, kernel=self.function.name))
+            if access.writes:
+                lane.process.machine.memory.written.mark(touch.extent)
+        return None
+
+    def _crash(self, record: Record, failure: str) -> Finding:
+        assertion = record.assertion.decode(errors="replace")
+        title = f"the assertion `{assertion}` fails" if assertion else f"the kernel crashes: {failure}"
+        return Finding(rules.KERNEL_FAULT, title, Label.at(self._site(filter(None, record.frames))))
+
+    def _site(self, addresses: Iterable[int]) -> Site:
+        return Site(tuple(Frame(str(self.function.binary.path), address) for address in addresses))
+
+    def _report(self, finding: Finding) -> Finding:
+        self._process.report(self._with_origins(replace(finding, scope=f"kernel {self.function.name}")))
+        return finding

@@ -17,7 +17,7 @@ from foothill.engine.pool import Outcome
 from foothill.engine.problem import Problem
 from foothill.engine.worker import Job
 from foothill.errors import AclError, unsupported
-from foothill.findings import generated, rules
+from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
 from foothill.runtime.access import declare, judge_on_device
@@ -62,7 +62,7 @@ class CoreBinary(Binary):
 
     def function(self, name: str) -> Function:
         self.lazy = False
-        return super().function(name)
+        return self.by_signature.get(name) or super().function(name)  # aclrtc names an overload by its signature
 
     def with_key(self, tiling_key: int, refusal: Status = Status.RT_PARAM_INVALID) -> "CoreFunction":
         """A binary whose only kernel tests no key has it under key 0."""
@@ -179,8 +179,7 @@ class KernelLaunch(Launch):
             findings = [self._finding(process, each) for each in outcome.problems if each.kind != time_outs.KIND]
         if outcome.output:
             lane.output.append(outcome.output)
-        for start, end in outcome.polled:
-            lane.order.see_writes(lane.timeline, declare(process, self.site, Extent(start, end - start), writes=False))
+        self._follow_polls(lane, [Extent(start, end - start) for start, end in outcome.polled])
         for writes, ranges in (False, outcome.read), (True, outcome.written):
             for start, end in ranges:
                 if start not in copy:
@@ -194,9 +193,9 @@ class KernelLaunch(Launch):
             raise self._unfinished(outcome.failure)
         cores = tuple(StoppedCore(*each) for each in outcome.stopped)
         if overdue := [each for each in outcome.problems if each.kind == time_outs.KIND]:
-            launched = Label.at(self.site, "launched")
-            first, *others = time_outs.places(overdue, self._image) or [launched]
-            scope, mentions = f"kernel {self.function.kernel.name}", (launched,) * (first is not launched)
+            first, *others = time_outs.places(overdue, self._image) or self._origins[:1]
+            scope = f"kernel {self.function.kernel.name}"
+            mentions = tuple(each for each in self._origins if each != first)
             raise self._overdue(first, cores, related=tuple(others), mentions=mentions, scope=scope)
         if cores:
             cause = next((each for each in reversed(findings) if each.level is rules.Level.ERROR), findings[-1])
@@ -264,7 +263,4 @@ class KernelLaunch(Launch):
             finding = diagnoses.diagnose(problem, self._image)
         more = f" and {problem.blocks - 1} more" if problem.blocks > 1 else ""
         scope = f"kernel {self.function.kernel.name}, {'cube ' * problem.on_cube}core {problem.first_block}{more}"
-        launched = Label.at(self.site, "launched")
-        if not finding.primary.location.path:  # such as a crash inside the C library
-            return replace(finding, primary=launched, scope=scope, count=problem.count)
-        return replace(generated.traced_back(finding), mentions=(launched,), scope=scope, count=problem.count)
+        return self._with_origins(replace(finding, scope=scope, count=problem.count))

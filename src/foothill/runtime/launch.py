@@ -7,14 +7,14 @@ import threading
 from array import array
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from foothill import address_space, system
 from foothill.checks.extent import Extent
 from foothill.errors import AclError
 from foothill.findings import generated, rules
-from foothill.findings.finding import Finding, Label
+from foothill.findings.finding import Finding, Label, callers
 from foothill.runtime.access import Access, declare, judge_on_device
 from foothill.runtime.debugging import Debugging
 from foothill.runtime.lane import Lane, Task
@@ -32,6 +32,7 @@ POINTER_BYTES = 8
 # The hardware counts a task's time in at most 254 ticks. The longest time-out of an Atlas A2 gives their length.
 TICK_MICROSECONDS = 2**32 / 1000
 MAX_TICKS = 254
+_POLL_PATIENCE_SECONDS = 1.0
 
 
 def effective_timeout(microseconds: int) -> float:
@@ -44,6 +45,13 @@ class DefaultTimeout:
 
     def __init__(self, process: Process) -> None:
         self.microseconds: int | None = None
+
+
+class _Executing:
+    """A part of a process: the launches whose accesses are not known yet."""
+
+    def __init__(self, process: Process) -> None:
+        self.launches: set[Launch] = set()
 
 
 @dataclass(frozen=True)
@@ -210,21 +218,42 @@ class Launch(Task):
             timer.daemon = True
             timer.start()
         lane.on_interrupt = kill
+        self._process.part(_Executing).launches.add(self)
         try:
             with lane.scheduler.unlocked():
                 yield
         finally:
+            self._process.part(_Executing).launches.remove(self)
             lane.on_interrupt = None
             if timer:
                 timer.cancel()
                 timer.join()
+
+    def _follow_polls(self, lane: Lane, extents: list[Extent]) -> None:
+        """Polling is synchronization. The kernel that it waited for may not have ended yet, and gets a moment to."""
+        polls = [declare(self._process, self.site, extent, writes=False) for extent in extents]
+        executing, polled = self._process.part(_Executing).launches, {poll.allocation for poll in polls}
+        if writers := {launch for launch in executing if not polled.isdisjoint(launch.allocations)}:
+            lane.scheduler.wait_until(lambda: writers.isdisjoint(executing), _POLL_PATIENCE_SECONDS, busy=True)
+        for poll in polls:
+            lane.order.see_writes(lane.timeline, poll)
+
+    @property
+    def _origins(self) -> tuple[Label, ...]:
+        return Label.at(self.site, "launched"), *callers(self.site)
+
+    def _with_origins(self, finding: Finding) -> Finding:
+        """A finding in the kernel. One without a line, such as a crash inside the C library, goes to the launch."""
+        if finding.primary.location.path:
+            return replace(generated.traced_back(finding), mentions=self._origins)
+        return replace(finding, primary=self._origins[0], mentions=self._origins[1:])
 
     def _unfinished(self, cause: str) -> KernelFault:
         """Reports a kernel that ended without a result of its own."""
         if self._timed_out:
             return self._overdue(Label.at(self.site))
         title = f"kernel {self.function.name} did not finish: {cause}"
-        self._process.report(Finding(rules.KERNEL_FAULT, title, Label.at(self.site)))
+        self._process.report(Finding(rules.KERNEL_FAULT, title, Label.at(self.site), mentions=callers(self.site)))
         return KernelFault(self.fault_status, cause, self)
 
     def _overdue(self, place: Label, cores: tuple[StoppedCore, ...] = (), **more: Any) -> KernelFault:

@@ -10,7 +10,7 @@ from foothill.checks.clocks import HostTimeline, Timeline
 from foothill.checks.extent import Extent
 from foothill.checks.history import Stamp
 from foothill.findings import rules
-from foothill.findings.finding import Finding, Label
+from foothill.findings.finding import Finding, Label, callers
 from foothill.findings.site import Dialect, Site
 from foothill.runtime.access import Access
 from foothill.runtime.memory import Allocation
@@ -134,4 +134,5 @@ def _label(access: Access) -> Label:
 
 
 def _launches(note: _Note) -> tuple[Label, ...]:
-    return (Label.at(note.graph_launch, "in the graph launched"),) if note.graph_launch else ()
+    in_graph = (Label.at(note.graph_launch, "in the graph launched"),) if note.graph_launch else ()
+    return callers(note.access.site) + in_graph

@@ -28,8 +28,8 @@ _CLIENT = "foothill_client"
 _BASE_LIBRARIES = ("profapi", "runtime", "acl_rt", "nnopbase")
 # Build scripts link these by habit. One that no header names is empty, so a call into it fails at the link, by name.
 _EMPTY_LIBRARIES = (
-    "acl_rt_impl ascendalog c_sec error_manager ge_common_base ge_runner graph graph_base mmpa register "
-    "tiling_api unified_dlog"
+    "acl_rt_impl ascendalog ascendc_runtime c_sec error_manager ge_common_base ge_runner graph graph_base mmpa "
+    "register tiling_api unified_dlog"
 ).split()
 
 
@@ -97,8 +97,8 @@ class _Plan:
         native = "-march=native" if platform.machine() == "x86_64" else "-mcpu=native"
         compiles = [self._compile(source, *_ENGINE_FLAGS, native) for source in engine]
         compiles += [self._compile(source) for source in client + stubs]
-        support = root / SOURCES / "image/support.cpp"
-        compiles.append(self._compile(support, "-fno-builtin", output=root / tree.IMAGE_SUPPORT))
+        for name, output in ("support.cpp", tree.IMAGE_SUPPORT), ("cpu_support.cpp", tree.CPU_SUPPORT):
+            compiles.append(self._compile(root / SOURCES / "image" / name, "-fno-builtin", output=root / output))
 
         groups = contents.stub_groups()
         first_links: list[Step] = [

@@ -21,6 +21,7 @@ _PYACL = f"{tree.PYTHON_PACKAGES}/acl"
 _COPIED = {
     "sdk/include": "include",
     "sdk/cmake/ASC": "lib/cmake/ASC",
+    "sdk/cmake/AICPU": "lib/cmake/AICPU",
     "sdk/cmake/tikicpulib": _TIKICPULIB,
     "sdk/cmake/legacy": "tikcpp/ascendc_kernel_cmake",
     "sdk/acl": _PYACL,

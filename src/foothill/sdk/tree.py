@@ -13,6 +13,7 @@ from foothill.toolchain import gnu
 PACKAGE = Path(__file__).resolve().parent.parent
 ENGINE = "foothill/libengine.so"
 IMAGE_SUPPORT = "foothill/image_support.o"
+CPU_SUPPORT = "foothill/cpu_support.o"
 IMAGE_SCRIPT = "foothill/image.ld"
 COMPILER = "foothill/compiler"  # a file that holds its path
 PYTHON_PACKAGES = "python/site-packages"
@@ -53,6 +54,10 @@ class Sdk:
     @property
     def image_support(self) -> Path:
         return self.root / IMAGE_SUPPORT
+
+    @property
+    def cpu_support(self) -> Path:
+        return self.root / CPU_SUPPORT
 
     @property
     def image_script(self) -> Path:

@@ -11,7 +11,7 @@ from pathlib import Path
 from foothill import chips
 from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
-from foothill.toolchain import definitions, gaps, gnu, inference, link, separate, task_types
+from foothill.toolchain import cpu_library, definitions, frameworks, gaps, gnu, inference, link, separate, task_types
 from foothill.toolchain.gnu import CompileError
 from foothill.toolchain.options import Options
 from foothill.toolchain.rewrite import Plan, Rewritten, rewrite
@@ -36,9 +36,7 @@ _DEVICE_FLAGS = [
     *("-w", "-O2", "-fPIC", "-fvisibility=hidden", "-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off"),
     *("-ffunction-sections", "-fdata-sections"),  # to drop the host's code
     *("-fno-threadsafe-statics", "-fno-gnu-unique", "-fstack-clash-protection", "-U_FORTIFY_SOURCE"),
-    *("-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0"),  # for its hooks; see sdk/image
-    "--param=tsan-distinguish-volatile=1",
-    *(f"-fno-builtin-{name}" for name in link.WRAPPED),
+    *link.HOOK_FLAGS,
 ]
 
 
@@ -102,6 +100,10 @@ class _Unit:
             if self._is_c:
                 command = [*self._flags(Pass.HOST), *self._preprocessing(Pass.HOST), "-x", "c", self._source]
                 sys.stderr.write(gnu.run(*command, "-c", "-o", output))
+            elif self._options.all_for_ai_cpus or self._source.endswith(".aicpu"):
+                command = [*self._flags(Pass.HOST), *self._preprocessing(Pass.HOST)]
+                library = cpu_library.build(self._sdk, command, self._source, self._options.cpu_libraries, self.scratch)
+                cpu_library.embed(self._sdk, library, output)
             elif self._options.device_only:
                 host = self._prepare_host()
                 objects = {each.value: self._compile_device(each, host) for each in self._passes(host)}
@@ -120,10 +122,14 @@ class _Unit:
     def _compile_ascend_c(self, output: Path) -> None:
         assembly, host = self.scratch / "host.s", self._prepare_host()
         with ThreadPoolExecutor() as threads:
-            pending = {each.value: threads.submit(self._compile_device, each, host) for each in self._passes(host)}
             silenced = [f"-Wno-{name}" for name in _HOST_WARNINGS] if host.passes else []
             flags = [*self._flags(Pass.HOST), *silenced]
             warnings = threads.submit(gnu.run, *flags, "-S", self.scratch / "host.ii", "-o", assembly)
+            compile_device = self._compile_device
+            if frameworks.are_in(self._preprocess(Pass.HOST)) and not self._options.separate:
+                warnings.result()
+                compile_device = self._compile_device_without_frameworks
+            pending = {each.value: threads.submit(compile_device, each, host) for each in self._passes(host)}
             objects = {kind: future.result() for kind, future in pending.items()}
             sys.stderr.write(warnings.result())
         if objects:
@@ -168,7 +174,7 @@ class _Unit:
         if current in self._preprocessed:
             return self._preprocessed[current]
         path = self.scratch / f"{current.value}.ii"
-        headers = ["prelude.h", *["print.h"] * (self._is_ascend_c or current is not Pass.HOST)]
+        headers = ["prelude.h", "cpu_launch.h", *["print.h"] * (self._is_ascend_c or current is not Pass.HOST)]
         headers += ["tiling_data.h"] * self._supplies_tiling_readers
         macros = ["FOOTHILL_BISHENG", *_CPU_DEBUG_MACROS * self._options.cpu_debug]
         if current is not Pass.HOST or self._options.cpu_debug:
@@ -220,6 +226,18 @@ class _Unit:
         else:
             gnu.run(*flags, "-c", source, "-o", code)
         gnu.run("objcopy", "--remove-section=.init_array*", code)  # constructors would keep the host's code alive
+        return code
+
+    def _compile_device_without_frameworks(self, current: Pass, host: Rewritten) -> Path:
+        """It needs the host's assembly."""
+        whole = self._preprocess(current)
+        try:
+            self._preprocessed[current] = frameworks.left_out(whole, (self.scratch / "host.s").read_text("latin-1"))
+            code = self._compile_device(current, host)
+            link.link_image(self._sdk, [code], code.with_suffix(".trial"))
+        except CompileError:
+            self._preprocessed[current] = whole
+            return self._compile_device(current, host)
         return code
 
     def _prerequisites(self) -> str:

@@ -80,13 +80,19 @@ def name_ending_at(source: Source, last: int) -> range:
             return range(at + 1, last + 1)
 
 
-def _definition(source: Source, mark: int) -> Definition | None:
-    """The function that a `__global__` marks, or None if it is only declared there."""
+def parameters_after(source: Source, mark: int) -> int:
+    """The bracket that opens the parameters of the function that a mark belongs to."""
     opening = mark
     while source[opening] != "(" or source[opening - 1] in NOT_PARAMETER_LISTS:
         if source[opening] in ("", ";", "{"):
             raise source.error(mark, "__global__ must mark a function")
         opening = (source.partner(opening) if source[opening] == "(" else opening) + 1
+    return opening
+
+
+def _definition(source: Source, mark: int) -> Definition | None:
+    """The function that a `__global__` marks, or None if it is only declared there."""
+    opening = parameters_after(source, mark)
     closing = body = source.partner(opening)
     while source[body] not in ("", ";", "{"):
         body += 1

@@ -13,6 +13,11 @@ from foothill.toolchain.options import Options
 from foothill.toolchain.separate import DeviceCode
 
 WRAPPED = ("memcpy", "memmove", "memset", "__assert_fail")  # routed through sdk/image/support.cpp
+HOOK_FLAGS = [  # the sanitizer is there only for its hooks; see sdk/image
+    *("-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "--param=tsan-distinguish-volatile=1"),
+    *(f"-fno-builtin-{name}" for name in WRAPPED),
+]
+NO_EXECUTABLE_STACK = '.section .note.GNU-stack, "", %progbits'
 
 
 def link(sdk: Sdk, options: Options, objects: dict[str, Path], scratch: Path) -> None:
@@ -49,7 +54,7 @@ def _link_device_code(sdk: Sdk, parts: list[DeviceCode], scratch: Path) -> Path:
         images[kind] = link_image(sdk, [*objects, table.with_suffix(".o")], scratch / f"{kind}.so")
     (scratch / "kernels").write_bytes(kernel_binary(parts[0].arch, parts[0].automatic_sync, images, names))
     symbol, assembly = separate.BINARY_SYMBOL, scratch / "kernels.s"
-    rows = [f".globl {symbol}", f".hidden {symbol}", *binary_rows(symbol), '.section .note.GNU-stack, "", %progbits']
+    rows = [f".globl {symbol}", f".hidden {symbol}", *binary_rows(symbol), NO_EXECUTABLE_STACK]
     assembly.write_text(lines(rows))
     gnu.run(sdk.compiler, "-c", assembly, "-I", scratch, "-o", assembly.with_suffix(".o"))
     return assembly.with_suffix(".o")

@@ -17,6 +17,8 @@ _WITH_VALUE = {*_PREPROCESSOR, "-L", "-l", "-Xlinker", "-o", "-x", "-MF", "-MT",
 _WITH_VALUE |= {"--npu-arch", "--npu-soc", "--param", "-imacros"}
 # They tune or instrument the vendor's code generation, or name warnings and standards that only clang has.
 _IGNORED = re.compile(r"-mllvm|-Xclang|--?cce-|--sanitizer|--asan|-W(?!all$|extra$)|-fcolor|-MP$|-MM?D$")
+# The first chooses clang's runtime. The others would hide the kernels' symbols in the host's assembly from us.
+_IGNORED_TOO = ("--gcc-toolchain", "-flto", "-fno-fat-lto-objects")
 _CORES = {"dav-c220-cube": CUBE, "dav-c220-vec": VECTOR}
 _NOT_BUILT = ("-E", "-S", "--enable-simt")
 
@@ -38,6 +40,8 @@ class Options:
     mixed: bool = False  # the output is the half of mixed kernels that runs on that core
     launch_headers: str | None = None  # a directory for aclrtlaunch_*.h
     all_ascend_c: bool = False
+    all_for_ai_cpus: bool = False
+    cpu_libraries: list[str] = field(default_factory=list)  # the linker's options for code of the AI CPUs
     automatic_sync: bool = True
     arch: int = 2201
     common: list[str] = field(default_factory=list)  # for every pass
@@ -84,8 +88,8 @@ def parse(arguments: Sequence[str]) -> Options:
         elif not name.startswith("-"):
             options.inputs.append(name)
             options.files.append(name)
-            options.sources += [name] * name.endswith((".asc", ".cce", ".c", *CPP_SUFFIXES))
-        elif not _IGNORED.match(name):
+            options.sources += [name] * name.endswith((".asc", ".cce", ".aicpu", ".c", *CPP_SUFFIXES))
+        elif not _IGNORED.match(name) and not name.startswith(_IGNORED_TOO):
             for_all = name.startswith((*_PREPROCESSOR, "-std=", "-O0"))
             (scope if scope is not None else options.common if for_all else options.host).extend(words)
     if not options.inputs:
@@ -122,6 +126,9 @@ def _take_own_option(options: Options, name: str, value: str) -> bool:
         options.launch_headers = name.partition("=")[2]
     elif name in ("-x", "--asc-aicore-lang"):
         options.all_ascend_c = value in ("", "asc", "cce")
+        options.all_for_ai_cpus = value == "aicpu"
+    elif re.match(r"--cce-aicpu-[Ll](?!aunch-)", name):
+        options.cpu_libraries += [name.removeprefix("--cce-aicpu")] * (name != "--cce-aicpu-laicpu_api")  # built in
     elif name == "-MF":
         options.dependency_file = value
     elif name in ("-MT", "-MQ"):

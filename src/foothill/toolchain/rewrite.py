@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from foothill.toolchain import arrays, definitions, task_types, variables
+from foothill.toolchain import arrays, cpu_kernels, definitions, task_types, variables
 from foothill.toolchain.definitions import WORKSPACE_MARK, Definition, arguments_of, name_ending_at
 from foothill.toolchain.launchers import Launcher
 from foothill.toolchain.task_types import Cores, Pass, TaskType
@@ -39,9 +39,10 @@ class Rewritten:
 def rewrite(source: Source, current: Pass, plan: Plan, names: Sequence[str] = ()) -> Rewritten:
     """A device pass needs the `names` of the variables that were visible to the host's pass."""
     arrays.rewrite(source)
+    on_cpu = cpu_kernels.rewrite_declarations(source)
     for index, token in enumerate(source.tokens):
         if token.text == "<<<" and source[index - 1] != "operator":
-            _rewrite_launch(source, index)
+            _rewrite_launch(source, index, on_cpu)
         elif token.text in ("asm", "__asm__", "__asm"):
             _rewrite_trap(source, index)
         elif token.text == WORKSPACE_MARK:
@@ -84,7 +85,8 @@ def rewrite(source: Source, current: Pass, plan: Plan, names: Sequence[str] = ()
     return Rewritten(text + ending, passes, list(launchers.values()), defined, visible)
 
 
-def _rewrite_launch(source: Source, opening: int) -> None:
+def _rewrite_launch(source: Source, opening: int, on_cpu: set[str]) -> None:
+    """`on_cpu` has the names of the AI CPU kernels."""
     closing, at = None, opening + 1
     while source[at] not in ("", ";", "<<<", ")", "]", "}"):  # the last `>>>(`, since a template may end so too
         if [source[at + step] for step in range(4)] == [">", ">", ">", "("]:
@@ -93,8 +95,10 @@ def _rewrite_launch(source: Source, opening: int) -> None:
     if closing is None:
         raise source.error(opening, "this '<<<' needs '>>>' and then the kernel's arguments")
     first = name_ending_at(source, opening - 1).start
-    source.replace(first, f"(::foothill::Launch({source.spell(range(opening + 1, closing))}), {source[first]}")
+    before, after = ("::foothill::OnCpu(", ")") if cpu_kernels.plain_name(source, opening - 1) in on_cpu else ("", " ")
+    source.replace(first, f"(::foothill::Launch({source.spell(range(opening + 1, closing))}), {before}{source[first]}")
     source.erase(range(opening, closing + 3))
+    source.replace(closing, after)
     source.replace(source.partner(closing + 3), "), ::foothill::Launch::status())")
 
 

@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from foothill.engine.hardware import ADDRESS_SPACES, Memory
 from foothill.toolchain.gnu import CompileError
 
 _MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"([ \d]*)$', re.MULTILINE)
+FRAMEWORK_HEADER = re.compile(r"/torch(_npu)?/include/|/include/([\w-]+/)?(pybind11|python3\.\d+\w*)/")
 _TOKEN = re.compile(
     r"""
       ^[ ]*\#.*                                          # a directive that the preprocessor passed on
@@ -37,6 +39,14 @@ class Token:
         return self.text.isidentifier()
 
 
+class Region(NamedTuple):
+    """A stretch of the text that comes from one file."""
+
+    path: str
+    start: int
+    end: int
+
+
 class Source:
     """The tokens of the user's files, and of those system headers that hold kernels or launches."""
 
@@ -45,11 +55,13 @@ class Source:
         markers = list(_MARKER.finditer(text))
         ends = [marker.start() for marker in markers[1:]] + [len(text)] * bool(markers)
         regions = [(marker, marker.end(), end) for marker, end in zip(markers, ends, strict=True)]
+        self.regions = [Region(marker[2], start, end) for marker, start, end in regions]
         wanted = {
             marker[2]
             for marker, start, end in regions
             if "3" not in marker[3].split() or any(text.find(mark, start, end) >= 0 for mark in ("__global__", "<<<"))
         }
+        wanted = {path for path in wanted if not FRAMEWORK_HEADER.search(path)}  # millions of tokens, all the host's
         self.tokens: list[Token] = []
         self.side_marks: dict[str, set[int]] = {mark: set() for mark in _SIDE_MARKS}  # by the token that follows
         for marker, start, end in regions:
@@ -58,6 +70,10 @@ class Source:
                     self.side_marks[found[0]].add(len(self.tokens))
                 else:
                     self.tokens.append(Token(found[0], found.start()))
+
+    @property
+    def text(self) -> str:
+        return self._text
 
     def __getitem__(self, index: int) -> str:
         """A token's original text, or nothing beyond either end."""

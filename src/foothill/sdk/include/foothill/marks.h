@@ -4,6 +4,7 @@
 #ifdef FOOTHILL_BISHENG
 // These stay in the text, for the driver to find after preprocessing.
 #define __global__ __global__
+#define __aicpu__ __aicpu__
 #define __vector__ __vector__
 #define __cube__ __cube__
 #define __mix__ __mix__
@@ -22,6 +23,7 @@
 #else
 // Any other compiler sees only declarations of kernels.
 #define __global__
+#define __aicpu__
 #define __vector__
 #define __cube__
 #define __mix__(...)

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.16)
+find_package(ASC REQUIRED)
+find_package(AICPU REQUIRED)
+project(ai_cpu LANGUAGES ASC AICPU)
+add_library(kernels SHARED kernels.aicpu launches.asc)
+target_compile_options(kernels PRIVATE -Wall -Wextra --cce-aicpu-launch-with-interface)
