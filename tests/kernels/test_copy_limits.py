@@ -228,7 +228,7 @@ def types_taken(arch, form, route):
         "pad_ext_nd2nz": numbers,
         "nz2nd": numbers if newest else narrow - {"int8", "int4"},
         "slices": numbers if newest else narrow - {"int4"},
-    }[form] | ({"bool"} if newest else set())
+    }[form] | ({"bool"} if newest or ((arch, form) == (2201, "blocks") and route in ("GM>UB", "UB>GM")) else set())
     return {"uint64"} if route == "L1>FIXBUF" else taken - ({"bfloat16"} if arch in KIRIN | {3102} else set())
 
 
@@ -242,7 +242,7 @@ def test_types(copy, arch, form):
 @pytest.mark.parametrize("arch", [2201])
 class TestOn2201:
     def test_a_type_that_is_refused_is_still_moved(self, copy):
-        outcome = copy("blocks", "GM>UB", "bool", at=(0, 0))
+        outcome = copy("blocks", "GM>UB", "struct", at=(0, 0))
         assert outcome.rules == ["unsupported-dtype"]
         assert (outcome.after["UB"][:64] == outcome.before["GM"][:64]).all()
 

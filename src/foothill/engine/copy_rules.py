@@ -58,10 +58,13 @@ GM, UB, L1, L0C, BIAS, FIXBUF = Memory.GM, Memory.UB, Memory.L1, Memory.L0C, Mem
 
 
 def _plain(form: Form) -> tuple[Route, ...]:
+    """The manual lists no bool for 2201, but the vendor's code takes it, and its examples copy TopK's flags so."""
     return (
         Route(form, GM, UB, Pipe.MTE2, _ANY, _NEWEST, aligned_in_gm=True),
+        Route(form, GM, UB, Pipe.MTE2, (*_NUMBERS, "bool"), frozenset({2201}), aligned_in_gm=True),
         Route(form, GM, UB, Pipe.MTE2, _NUMBERS, aligned_in_gm=True),
         Route(form, UB, GM, Pipe.MTE3, _ANY, _NEWEST, aligned_in_gm=True),
+        Route(form, UB, GM, Pipe.MTE3, (*_NUMBERS, "bool"), frozenset({2201}), aligned_in_gm=True),
         Route(form, UB, GM, Pipe.MTE3, _NUMBERS, aligned_in_gm=True),
         Route(form, GM, L1, Pipe.MTE2, _ANY, _NEWEST | {2201}),
         Route(form, GM, L1, Pipe.MTE2, _NUMBERS),
