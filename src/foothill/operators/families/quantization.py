@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from foothill.errors import unsupported
+from foothill.formulas.integers import saturated
 from foothill.operators.datatype import FLOATS, INDICES, DataType, spelled
 from foothill.operators.descriptors import Array, numpy_type
 from foothill.operators.families.layer_checks import chosen, present, require_alike, store
@@ -23,11 +24,7 @@ _ROUNDINGS = {"round": np.rint, "ceil": np.ceil, "floor": np.floor, "trunc": np.
 
 
 def rounded(values: Array, dtype: DataType, rounding: Callable[[Array], Any] = np.rint) -> Array:
-    """To an integer type. It saturates, and NaN becomes 0."""
-    limits = np.iinfo(numpy_type(dtype))
-    wide = values.astype(np.float64) if limits.bits > 16 else values  # float32 cannot hold such limits
-    result: Array = rounding(np.nan_to_num(wide)).clip(limits.min, limits.max).astype(limits.dtype)
-    return result
+    return saturated(values, numpy_type(dtype), rounding)
 
 
 def by_rows(values: Array) -> tuple[Array, Array]:

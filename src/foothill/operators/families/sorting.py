@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from foothill.formulas.orders import sorted_order
 from foothill.operators.datatype import BOOLEAN, DOUBLE, FLOATS, INTEGERS, REALS, DataType
 from foothill.operators.descriptors import Array
 from foothill.operators.families.reducing import lanes, reduce_into, require_elements
@@ -9,13 +10,6 @@ from foothill.operators.operands import Input, Output, require
 from foothill.operators.operator import Compute, operator
 
 _SORTED = FLOATS | INTEGERS
-
-
-def _order(values: Array, axis: int, descending: bool = False) -> Array:
-    if not descending:
-        return np.argsort(values, axis, "stable")
-    from_the_end = np.flip(np.argsort(np.flip(values, axis), axis, "stable"), axis)  # so that equals keep their order
-    return np.asarray(values.shape[axis] - 1 - from_the_end)
 
 
 def _store(values: Array, places: Array, axis: int, values_out: Output, indices_out: Output) -> None:
@@ -35,7 +29,7 @@ def sort(self: Input, stable: bool, dim: int, descending: bool, values_out: Outp
 
     def compute() -> None:
         values = lanes(self)
-        _store(values, _order(values, axis, descending), axis, values_out, indices_out)
+        _store(values, sorted_order(values, axis, descending), axis, values_out, indices_out)
 
     return compute
 
@@ -44,7 +38,7 @@ def sort(self: Input, stable: bool, dim: int, descending: bool, values_out: Outp
 def argsort(self: Input, dim: int, descending: bool, out: Output) -> Compute:
     axis = self.axis(dim)
     out.expect(self.shape, DataType.INT64)
-    return lambda: out.set(_order(lanes(self), axis, descending))
+    return lambda: out.set(sorted_order(lanes(self), axis, descending))
 
 
 @operator("Topk", "topk", REALS, scratch=True)
@@ -58,7 +52,7 @@ def top(self: Input, k: int, dim: int, largest: bool, sorted: bool, values_out: 
 
     def compute() -> None:
         values = lanes(self)
-        _store(values, _order(values, axis, largest).take(np.arange(k), axis), axis, values_out, indices_out)
+        _store(values, sorted_order(values, axis, largest).take(np.arange(k), axis), axis, values_out, indices_out)
 
     return compute
 
@@ -93,7 +87,7 @@ def kth_value(self: Input, k: int, dim: int, keepdim: bool, values_out: Output, 
 
     def compute() -> None:
         values = lanes(self)
-        _store(values, _order(values, axis).take([k - 1], axis), axis, values_out, indices_out)
+        _store(values, sorted_order(values, axis).take([k - 1], axis), axis, values_out, indices_out)
 
     return compute
 
@@ -104,7 +98,7 @@ def _median_places(values: Array, axis: int, skip_nan: bool) -> Array:
     ranks = np.maximum(numbers - 1, 0) // 2
     if not skip_nan:
         ranks = np.where(numbers < values.shape[axis], numbers, ranks)
-    return np.take_along_axis(_order(values, axis), ranks, axis)
+    return np.take_along_axis(sorted_order(values, axis), ranks, axis)
 
 
 def _declare_median(name: str, skip_nan: bool) -> None:
