@@ -95,3 +95,9 @@ def runner(client, findings):
         return Outcome(memory, after, out, findings())
 
     return run
+
+
+def broken(call, case, arguments):
+    """The rules that a call breaks. Its last argument may be a dict of options."""
+    *n, options = arguments if arguments and isinstance(arguments[-1], dict) else (*arguments, {})
+    return [rule for rule in call(case, *n, **options).rules if rule != "unused-copy"]

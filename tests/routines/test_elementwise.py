@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import torch
-from high_level import REGION_BYTES, Library, dtype_of
+from high_level import REGION_BYTES, Library, broken, dtype_of
 from torch.nn import functional
 
 LIBRARY = Library()
@@ -170,12 +170,7 @@ LIMITS = {
 @pytest.mark.parametrize("name", LIMITS)
 def test_limits(call, name):
     each, right, wrong, rule = LIMITS[name]
-
-    def broken(arguments):
-        *n, options = arguments if isinstance(arguments[-1], dict) else (*arguments, {})
-        return [rule for rule in call(each, *n, **options).rules if rule != "unused-copy"]
-
-    assert (broken(right), broken(wrong)) == ([], [rule])
+    assert (broken(call, each, right), broken(call, each, wrong)) == ([], [rule])
 
 
 WHOLE = case("b.SetSize(n[0]); Sign(a, b)")

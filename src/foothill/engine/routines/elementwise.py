@@ -4,10 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from foothill.engine.routines.declarations import kernel
-from foothill.engine.routines.refusals import refusal
+from foothill.engine.routines.refusals import nothing_to_do
 from foothill.engine.routines.temporaries import Copies, NeedOf
 from foothill.engine.routines.tensors import HALVES, Tensor
-from foothill.findings import rules
 
 REALS = ("half", "float")
 TEMPLATE = "template <typename T, bool reuse = false>"
@@ -34,7 +33,7 @@ def apply(
     first.require(*types)
     count = first.size if count is None else count
     if count == 0:
-        dst.report(refusal("it does nothing, since the count is 0", "", rules.NO_OP))
+        dst.report(nothing_to_do())
         return
     dst.keep_apart(*(each for each in tensors if each is not dst), may_coincide=in_place)
     read = Tensor.reals if first.type in HALVES else Tensor.read

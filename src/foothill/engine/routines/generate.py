@@ -36,7 +36,7 @@ def _within(namespace: str, *parts: str) -> str:
 
 def _enum(choice: type[Choice]) -> str:
     members = ", ".join(f"{name} = {member.value}" for name, member in choice.__members__.items())
-    return f"{choice.spelling} {choice.__name__} {{ {members} }};"
+    return f"{choice.spelling} {choice.__name__}{' : uint8_t' * choice.narrow} {{ {members} }};"
 
 
 def _literal(value: object) -> str:

@@ -22,12 +22,13 @@ RECORDS: list[type[Record]] = []
 
 
 class Choice(IntEnum):
-    """An `enum class`, or a plain `enum` if it is not `scoped`."""
+    """An `enum class`, or a plain `enum` if it is not `scoped`. One that is `narrow` has a single byte."""
 
     spelling: ClassVar[str]
+    narrow: ClassVar[bool]
 
-    def __init_subclass__(cls, scoped: bool = True) -> None:
-        cls.spelling = "enum class" if scoped else "enum"
+    def __init_subclass__(cls, scoped: bool = True, narrow: bool = False) -> None:
+        cls.spelling, cls.narrow = "enum class" if scoped else "enum", narrow
         CHOICES.append(cls)
 
 
@@ -76,4 +77,4 @@ def _c_type(annotation: Any) -> tuple[str, str]:
     if typing.get_origin(annotation) is Annotated:
         _, spelling, format = typing.get_args(annotation)
         return spelling, format
-    return ("bool", "?") if annotation is bool else (annotation.__name__, "i")
+    return ("bool", "?") if annotation is bool else (annotation.__name__, "B" if annotation.narrow else "i")

@@ -24,3 +24,8 @@ def require_multiple(name: str, value: int, divisor: int) -> None:
         raise refusal(
             f"{name} is {value}, which is no multiple of {divisor}", f"pad it to {-(-value // divisor) * divisor}"
         )
+
+
+def nothing_to_do() -> AclError:
+    """To be reported, not raised."""
+    return refusal("it does nothing, since the count is 0", "", rules.NO_OP)
