@@ -81,10 +81,9 @@ def test_a_kernel_that_leaves_its_tiling_open_is_refused(sdk, tmp_path, body, wo
 
 
 @pytest.mark.parametrize(
-    ("mark", "options", "users_offset"),
-    [("__kfc_workspace__", "", 0), ("", "--launch-headers=. -DHAVE_WORKSPACE -DHAVE_TILING", 16 << 20)],
+    ("mark", "options"), [("__kfc_workspace__", ""), ("", "--launch-headers=. -DHAVE_WORKSPACE -DHAVE_TILING")]
 )
-def test_a_parameter_becomes_the_systems_workspace(run, tmp_path, mark, options, users_offset):
+def test_a_parameter_becomes_the_systems_workspace(run, tmp_path, mark, options):
     (tmp_path / "k.asc").write_text(f"""#include "acl/acl.h"
 #include "kernel_operator.h"
 __global__ __vector__ void k({mark} GM_ADDR workspace, int tiling) {{
@@ -93,7 +92,7 @@ __global__ __vector__ void k({mark} GM_ADDR workspace, int tiling) {{
 int main() {{ aclrtSetDevice(0); k<<<1>>>((uint8_t*)4096, 0); }}
 """)
     done = run("sh", "-c", f"bisheng {options} k.asc && ./a.out")
-    assert done.stdout == f"[AIV Block 0/1] 4096 {4096 + users_offset}\n", done.stderr
+    assert done.stdout == f"[AIV Block 0/1] 4096 {4096 + (16 << 20)}\n", done.stderr
 
 
 def test_the_platforms_figures(run, tmp_path):

@@ -159,10 +159,11 @@ def _rewrite_kernel(source: Source, kernel: Definition, current: Pass, task_type
     keyed = [word for key, cores in task_type.keys.items() for word in (f"{key}u", f"{cores.packed}u")]
     traits = ", ".join([f"{task_type.default.packed}u", f"({modes[0] if modes else 0})", *keyed])
     prologue = f"(void)::foothill::enrolled<{identity}, {traits}>;"
-    for part, (name, _) in zip(source.split(listed), parameters, strict=False):
-        if any(source[at] == WORKSPACE_MARK for at in part):
-            prologue += f" ::AscendC::SetSysWorkspaceForce((uint8_t*){name});"
+    named = zip(source.split(listed), parameters, strict=False)
+    workspaces = [name for part, (name, _) in named if any(source[at] == WORKSPACE_MARK for at in part)]
     if plan.workspace and parameters:
-        name, _ = parameters[-min(plan.workspace, len(parameters))]
-        prologue += f" ::AscendC::SetSysWorkspaceForce({name}); {name} = ::AscendC::GetUserWorkspace({name});"
+        workspaces.append(parameters[-min(plan.workspace, len(parameters))][0])
+    for name in workspaces[:1]:
+        prologue += f" ::AscendC::SetSysWorkspaceForce((uint8_t*){name});"
+        prologue += f" {name} = (decltype({name}))::AscendC::GetUserWorkspace((uint8_t*){name});"
     source.replace(kernel.body, f"{{ {prologue}")
