@@ -55,7 +55,7 @@ def test_the_compilers_own_synchronization(run, tmp_path, option, lines):
         ("__global__ int variable;", "must mark a function"),
         ("void host(); __global__ void k() { host(); }", "undefined reference"),
         ("__global__ void k() { AscendC::SoftMax(); }", "error[unsupported]: Foothill lacks SoftMax"),
-        ('#include "lib/matmul_intf.h"', "error[unsupported]: Foothill lacks lib/matmul_intf.h"),
+        ('#include "lib/conv3d/conv3d_api.h"', "error[unsupported]: Foothill lacks lib/conv3d/conv3d_api.h"),
     ],
 )
 def test_compile_errors_point_at_the_users_line(run, tmp_path, line, words):

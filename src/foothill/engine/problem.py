@@ -3,11 +3,18 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+SERVED = 1 << 40  # Matmul's server adds this to an address in its client's image
+
 
 class Origin(NamedTuple):
     address: int  # the return address of the instruction's call within its image, or 0
     name: str
     argument: int  # which of the call's arguments is meant, or -1
+
+    @property
+    def is_served(self) -> bool:
+        """Whether this is a vector core's call that its cube core carried out."""
+        return self.address >= SERVED
 
 
 @dataclass(frozen=True)

@@ -216,6 +216,12 @@ TEMPORARY_TOO_SMALL = _rule(
     "A high-level function gets a smaller temporary buffer than it needs.",
     "size the buffer with the function's Get...TmpSize on the host",
 )
+MATMUL_MISUSE = _rule(
+    "matmul-misuse",
+    Level.ERROR,
+    "A Matmul object's calls come in the wrong order or contradict its types, or it lacks a workspace or a core.",
+    "call REGIST_MATMUL_OBJ, SetOrgShape, SetSingleShape, SetTensorA and B, IterateAll and End, in that order",
+)
 OPERAND_OVERLAP = _rule(
     "operand-overlap",
     Level.ERROR,

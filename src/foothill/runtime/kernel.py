@@ -253,7 +253,7 @@ class KernelLaunch(Launch):
         if problem.kind in ("stray", "overrun"):  # the card knows more about global memory than the engine
             extent, site = (
                 Extent(problem.facts["start"], problem.facts["size"]),
-                diagnoses.site_of(problem.origin, self._image(problem.on_cube)),
+                diagnoses.site_of(problem.origin, problem.on_cube, self._image),
             )
             access = declare(process, site, extent, writes=bool(problem.facts["writes"]))
             finding = judge_on_device(access) or Finding(

@@ -12,6 +12,8 @@ from foothill.toolchain.task_types import CUBE, MIXED, VECTOR, Cores
 from foothill.toolchain.tokens import Source
 
 _CUBE_INSTRUCTIONS = {"Mmad", "MmadWithSparse", "Fixpipe", "LoadData", "LoadDataWithSparse", "LoadDataWithTranspose"}
+_SERVER = "MatmulSession"  # what REGIST_MATMUL_OBJ makes, except with ASCENDC_CUBE_ONLY
+_CUBE_INSTRUCTIONS |= {"Matmul", "MatmulImpl", _SERVER}
 _CUBE_PLACES = {"A1", "A2", "B1", "B2", "C1", "C2", "CO1", "TSCM", "C2PIPE2GM", "L1", "L0A", "L0B", "L0C"}
 _VECTOR_PLACES = {"VECIN", "VECOUT", "VECCALC", "LCM", "UB"}
 _PLACE_ENUMS = ("TPosition", "QuePosition", "Hardware")
@@ -31,7 +33,9 @@ def infer(cube_pass: Source, vector_pass: Source) -> dict[str, Cores]:
     on_vector = _reached(vector_pass) if any(on_cube.values()) else {}
     cores = {}
     for name, used in on_cube.items():
-        if on_vector.get(name, set()) & _VECTOR_PLACES:
+        if _SERVER in used:
+            cores[name] = MIXED
+        elif on_vector.get(name, set()) & _VECTOR_PLACES:
             cores[name] = MIXED if used & _CUBE_INSTRUCTIONS else VECTOR
         else:
             cores[name] = CUBE if used & (_CUBE_INSTRUCTIONS | _CUBE_PLACES) else VECTOR

@@ -6,20 +6,21 @@ import pkgutil
 from collections.abc import Callable
 
 from foothill.engine.diagnoses.scene import DIAGNOSES, Scene
-from foothill.engine.problem import Origin, Problem
+from foothill.engine.problem import SERVED, Origin, Problem
 from foothill.findings.finding import Finding
 from foothill.findings.site import Frame, Site, locate
 
 
-def site_of(origin: Origin, image: str) -> Site:
-    return Site((Frame(image, origin.address - 1),) if origin.address else (), origin.name)
+def site_of(origin: Origin, on_cube: bool, image_of: Callable[[bool], str]) -> Site:
+    image = image_of(on_cube and not origin.is_served)
+    return Site((Frame(image, origin.address % SERVED - 1),) if origin.address else (), origin.name)
 
 
 def diagnose(problem: Problem, image_of: Callable[[bool], str]) -> Finding:
     """`image_of` gives the kernel's image for cube cores, or for the others."""
     _load()
-    here = locate(site_of(problem.origin, image_of(problem.on_cube)))
-    there = locate(site_of(problem.other, image_of(problem.facts.get("other_on_cube", problem.on_cube))))
+    here = locate(site_of(problem.origin, problem.on_cube, image_of))
+    there = locate(site_of(problem.other, problem.facts.get("other_on_cube", problem.on_cube), image_of))
     return DIAGNOSES[problem.kind](Scene(problem.origin, problem.other, here, there), **problem.facts)
 
 

@@ -41,7 +41,7 @@ def copy_between_cores(scene: Scene, source: int, destination: int) -> Finding:
         rules.UNSUPPORTED,
         f"Foothill does not support {scene.call} from {_way(source, destination)} on this chip",
         "the two belong to different cores",
-        notes=("on dav-2201, a card also needs REGIST_MATMUL_OBJ for this copy",) * (source == Memory.UB),
+        notes=("on dav-2201, this copy works in a mixed kernel after REGIST_MATMUL_OBJ",) * (source == Memory.UB),
         help="store to GM on one core, and load from there on the other",
     )
 

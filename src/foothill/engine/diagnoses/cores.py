@@ -34,6 +34,8 @@ def core_race(
     own, others, other = _Access(access), _Access(other_access), _core(other_on_cube, other_core)
     if scene.origin.address == scene.other.address and own is others:
         help = "give each core its own part, with an offset from GetBlockIdx(); to add the parts up, use SetAtomicAdd"
+    elif scene.origin.is_served != scene.other.is_served:
+        help = "wait for Matmul's results, as with WaitIterateAll; its inputs from other cores need SyncAll() before it"
     else:
         help = "put SyncAll() between them, or a CrossCoreSetFlag on the first one's pipe and a CrossCoreWaitFlag"
         help += f"; a polled flag needs {_FENCE} before it" * scalar

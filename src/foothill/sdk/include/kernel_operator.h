@@ -34,5 +34,6 @@
 #include "basic_api/kernel_operator_vec_vconv_intf.h"
 #include "basic_api/kernel_tensor.h"
 #include "basic_api/kernel_tpipe.h"
+#include "basic_api/kernel_utils_base.h"
 #include "foothill/tensor_operators.h"
 #include "foothill/tiling.h"

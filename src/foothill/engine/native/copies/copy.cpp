@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/numbers.h"
+#include "matmul/tscm.h"
 #include "routes.h"
 
 namespace foothill::engine {
@@ -139,8 +140,8 @@ void set_pad_value(Core& core, Origin origin, const abi::SetPadValue& set) {
   core.unit<PadRegisters>().bits[static_cast<int>(set.memory)] = set.bits;
 }
 
-const Handler<abi::CopyCount> count_handler{copy_count, Chips::kAll};
-const Handler<abi::CopyBlocks> blocks_handler{copy_blocks, Chips::kAll};
+const Handler<abi::CopyCount> count_handler{matmul::with_tscm<abi::CopyCount, copy_count>, Chips::kAll};
+const Handler<abi::CopyBlocks> blocks_handler{matmul::with_tscm<abi::CopyBlocks, copy_blocks>, Chips::kAll};
 const Handler<abi::CopyPadded> padded_handler{copy_padded, Chips::kAll};
 const Handler<abi::SetPadValue> pad_value_handler{set_pad_value, Chips::kAll};
 
@@ -175,7 +176,7 @@ std::optional<CopyRoute> admit(Core& core, Origin origin, CopyForm form, const a
 }
 
 void require_one_core(Core& core, Origin origin, const abi::CopyEnds& ends) {
-  if (core.has(ends.destination.memory)) return;
+  if (core.has(ends.destination.memory) || (core.arch() == 2201 && matmul::has_server(core))) return;
   core.fail("copy_between_cores", origin, {{"source", ends.source.memory}, {"destination", ends.destination.memory}});
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "copies/copy.h"
+#include "matmul/tscm.h"
 
 namespace foothill::engine {
 namespace {
@@ -102,9 +103,18 @@ void copy_nd2nz(Core& core, Origin origin, const abi::CopyNd2Nz& copy) {
 void copy_padded_nd2nz(Core& core, Origin origin, const abi::CopyPaddedNd2Nz& copy) {
   if (!admit(core, origin, CopyForm::kPaddedNd2Nz, copy.ends)) return;
   check_nd2nz_from_ub(core, origin, copy.ends, copy.shape);
-  if (check_padded_blocks(core, origin, copy.ends, copy.blocks) && check_nd2nz(core, origin, copy.ends, copy.shape)) {
-    require_one_core(core, origin, copy.ends);
+  const auto& [ends, blocks, shape] = copy;
+  if (!check_padded_blocks(core, origin, ends, blocks) || !check_nd2nz(core, origin, ends, shape)) return;
+  require_one_core(core, origin, ends);
+  // A card stores the blocks to GM, and reads the rows from there.
+  uint64_t length = blocks.blockLen, size = ends.element_bytes;
+  if (shape.srcDValue * size != length + blocks.dstStride || shape.dValue * size > length ||
+      shape.nValue > static_cast<uint64_t>(blocks.blockCount)) {
+    core.fail("not_built", origin, {{"what", "rows that are not the copy's blocks"}});
   }
+  abi::CopyNd2Nz rows{ends, shape};
+  rows.shape.srcDValue = (round_up(length, kBlockBytes) + blocks.srcStride * kBlockBytes) / size;
+  copy_nd2nz(core, origin, rows);
 }
 
 void copy_nz2nd(Core& core, Origin origin, const abi::CopyNz2Nd& copy) {
@@ -230,8 +240,9 @@ void copy_slices(Core& core, Origin origin, const abi::CopySlices& copy) {
   }
 }
 
-const Handler<abi::CopyNd2Nz> nd2nz_handler{copy_nd2nz, Chips::kAll};
-const Handler<abi::CopyPaddedNd2Nz> padded_nd2nz_handler{copy_padded_nd2nz, Chips::kAll};
+const Handler<abi::CopyNd2Nz> nd2nz_handler{matmul::with_tscm<abi::CopyNd2Nz, copy_nd2nz>, Chips::kAll};
+const Handler<abi::CopyPaddedNd2Nz> padded_nd2nz_handler{matmul::with_tscm<abi::CopyPaddedNd2Nz, copy_padded_nd2nz>,
+                                                         Chips::kAll};
 const Handler<abi::CopyNz2Nd> nz2nd_handler{copy_nz2nd, Chips::kAll};
 const Handler<abi::CopySlices> slices_handler{copy_slices, Chips::kAll};
 

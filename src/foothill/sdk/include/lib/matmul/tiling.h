@@ -1,0 +1,4 @@
+// An older path of this header.
+#pragma once
+
+#include "adv_api/matmul/tiling.h"
