@@ -4,7 +4,7 @@ import os
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
-from support import AUTOLOAD, ROOT, Client, execute, foothill_run, new_findings
+from support import AUTOLOAD, ROOT, Client, built, foothill_run, new_findings
 
 from foothill.card import process as card_process
 from foothill.card.settings import Settings
@@ -37,10 +37,8 @@ def card(sdk):
 
 
 @pytest.fixture(scope="session")
-def client(sdk, card, tmp_path_factory):
-    library = tmp_path_factory.mktemp("kernels") / "libkernels.so"
-    done = execute([sdk.root / "bin/bisheng", "-shared", ROOT / "tests/kernels/library.asc", "-o", library])
-    assert done.returncode == 0, done.stderr
+def client(sdk, card):
+    library = built(sdk, ROOT / "tests/kernels/library.asc", "-shared")
     return Client(sdk.libraries / "libascendcl.so", sdk.libraries / "libopapi.so", library)
 
 

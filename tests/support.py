@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from foothill.findings.reporter import read_journal
+from foothill.toolchain import programs
 
 ROOT = Path(__file__).resolve().parent.parent
 FOOTHILL = [sys.executable, "-m", "foothill"]
@@ -53,6 +54,11 @@ def foothill_run(directory, *arguments, **options):
     done = execute([*FOOTHILL, "run", "--sarif", report, *arguments], **{"cwd": directory} | options)
     assert "Traceback" not in done.stderr, done.stderr
     return Run(done.returncode, done.stdout, done.stderr, json.loads(report.read_text()) if report.exists() else None)
+
+
+def built(sdk, source, *flags):
+    """What bisheng makes of a source. Parallel test processes, and later runs, share it."""
+    return programs.executable(sdk, str(source), flags)
 
 
 def new_findings(card):

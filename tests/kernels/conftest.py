@@ -3,24 +3,22 @@ from pathlib import Path
 
 import pytest
 from kernels import copy_probe
-from support import Client, execute
+from support import Client, built
 
 
 @pytest.fixture(scope="session")
-def compiled(sdk, card, tmp_path_factory):
+def compiled(sdk, card):
     """Builds a source of this folder once, and gives a client that also calls its launchers."""
 
     @functools.cache
     def build(name, *options):
-        library = tmp_path_factory.mktemp("kernels") / f"lib{Path(name).stem}.so"
-        done = execute([sdk.root / "bin/bisheng", "-shared", *options, Path(__file__).with_name(name), "-o", library])
-        assert done.returncode == 0, done.stderr
+        library = built(sdk, Path(__file__).with_name(name), "-shared", *options)
         return Client(sdk.libraries / "libascendcl.so", library)
 
     return build
 
 
 @pytest.fixture(scope="session")
-def probe_of(sdk, tmp_path_factory):
-    with copy_probe.probes(sdk, tmp_path_factory.mktemp("copies")) as start:
+def probe_of(sdk):
+    with copy_probe.probes(sdk) as start:
         yield start

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from support import clean_environment, execute
+from support import built, clean_environment
 
 from foothill.card import process as card_process
 from foothill.card.settings import Settings
@@ -74,15 +74,13 @@ class Probe:
 
 
 @contextlib.contextmanager
-def probes(sdk, directory):
+def probes(sdk):
     """Gives a function from an architecture to its probe. Each is built and started once."""
 
     @functools.cache
     def start(arch):
         card = stack.enter_context(card_process.running(sdk, Settings.resolve({}, CHIPS[arch])))
-        program, source = directory / f"copies{arch}", Path(__file__).with_name("copies.asc")
-        done = execute([sdk.root / "bin/bisheng", f"--npu-arch=dav-{arch}", "-O0", source, "-o", program])
-        assert done.returncode == 0, done.stderr
+        program = built(sdk, Path(__file__).with_name("copies.asc"), f"--npu-arch=dav-{arch}", "-O0")
         environment = clean_environment(FOOTHILL_CARD=str(card.socket))
         process = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         card.journal.touch()

@@ -43,7 +43,8 @@ def _first_file_if_current(module: str, address: int) -> str | None:
         dwarf = ELFFile(file).get_dwarf_info(relocate_dwarf_sections=False)
         ranges = dwarf.get_aranges()
         offset = ranges.cu_offset_at_addr(address) if ranges else None
-        program = dwarf.line_program_for_CU(dwarf.get_CU_at(offset)) if offset is not None else None
+        unit = dwarf.get_CU_at(offset) if offset is not None else None
+        program = dwarf.line_program_for_CU(unit) if unit and unit["version"] >= 5 else None
         if program is None or program["version"] < 5:
             return None
         main, first = program["file_entry"][:2]

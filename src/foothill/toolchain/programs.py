@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -13,6 +14,7 @@ SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".c")
 DEBUG_VARIABLE = "FOOTHILL_DEBUG_KERNELS"  # set by `foothill run --gdb`, for the builds that its program starts
 _IMPLICIT_LIBRARIES = ("-lopapi", "-lnnopbase", "-lhccl", "-lacl_rtc", "-ldl")
 _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
+_PLACELESS = re.compile(r"-[DOl].+|--npu-arch=.+")  # flags that mean the same in any directory
 
 
 def executable(sdk: Sdk, source: str, flags: Sequence[str]) -> Path:
@@ -29,7 +31,9 @@ def kernel_binary(sdk: Sdk, source: str, flags: Sequence[str]) -> Path:
 
 def _built(sdk: Sdk, source: str, flags: Sequence[str]) -> Path:
     search = [os.environ.get(name, "") for name in _SEARCH_VARIABLES]
-    entry = cache.directory("programs") / cache.digest(str(sdk.root), str(Path.cwd()), source, *flags, *search)
+    placeless = Path(source).is_absolute() and not any(search) and all(map(_PLACELESS.fullmatch, flags))
+    place = "" if placeless else str(Path.cwd())
+    entry = cache.directory("programs") / cache.digest(str(sdk.root), place, source, *flags, *search)
     program, manifest = entry / Path(source).stem, entry / ".dependencies"
     with cache.locked(entry):
         if not (program.exists() and _is_current(manifest)):
