@@ -2,6 +2,7 @@ import functools
 from pathlib import Path
 
 import pytest
+import snippets
 from kernels import copy_probe
 from support import Client, built
 
@@ -22,3 +23,16 @@ def compiled(sdk, card):
 def probe_of(sdk):
     with copy_probe.probes(sdk) as start:
         yield start
+
+
+@pytest.fixture(scope="session")
+def pointer_library(compiled, tmp_path_factory):
+    """With the snippets of all tests that were collected."""
+    folder = tmp_path_factory.mktemp("snippets")
+    snippets.write_cases(folder)
+    return compiled("pointers.asc", "-O0", f"-I{folder}")
+
+
+@pytest.fixture
+def pointers(pointer_library, acl, no_findings):
+    return pointer_library

@@ -5,13 +5,25 @@ import os
 import re
 import sys
 import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from foothill import chips
 from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
-from foothill.toolchain import cpu_library, definitions, frameworks, gaps, gnu, inference, link, separate, task_types
+from foothill.toolchain import (
+    cpu_library,
+    definitions,
+    frameworks,
+    gaps,
+    gnu,
+    inference,
+    intrinsics,
+    link,
+    separate,
+    task_types,
+)
 from foothill.toolchain.gnu import CompileError
 from foothill.toolchain.options import Options
 from foothill.toolchain.rewrite import Plan, Rewritten, rewrite
@@ -169,7 +181,7 @@ class _Unit:
         paths = [f"-isystem{self._sdk.includes / part}" for part in parts]
         return [*paths, "-MMD", f"-MF{self.scratch}/{current.value}.d", *self._options.dependency_targets]
 
-    def _preprocess(self, current: Pass) -> Source:
+    def _preprocess(self, current: Pass, for_intrinsics: Sequence[str] = ()) -> Source:
         """It comes before any rewriting, since macros and includes can hide kernels and launches."""
         if current in self._preprocessed:
             return self._preprocessed[current]
@@ -180,12 +192,15 @@ class _Unit:
         if current is not Pass.HOST or self._options.cpu_debug:
             macros += _chip_macros(self._options.arch, current)
         forced = [word for name in headers for word in ("-include", f"foothill/{name}")]
+        forced += for_intrinsics
         command = [*self._flags(current), *self._preprocessing(current), *forced, *(f"-D{each}" for each in macros)]
         warnings = gnu.run(*command, "-ftrack-macro-expansion=0", "-E", "-x", "c++", self._source, "-o", path)
         source = Source(path.read_bytes().decode(errors="surrogateescape"))
         if source.find(*_TILING_READERS) and not self._supplies_tiling_readers:  # many projects bring their own
             self._supplies_tiling_readers = True
             return self._preprocess(current)
+        if not for_intrinsics and (needed := intrinsics.options_for(source)):
+            return self._preprocess(current, needed)
         sys.stderr.write(warnings)
         return self._preprocessed.setdefault(current, source)
 

@@ -68,6 +68,8 @@ def _use_at(source: Source, at: int) -> list[str]:
     name = source[at]
     if name in _IN_UB_BY_DEFAULT:
         return ["UB"] * (source[at + 1] != "<" or source[at + 2] == ">")
+    if name.startswith(("asc_copy_", "asc_mmad")):
+        return ["UB" if "ub" in name else "Mmad"]
     is_place = source[at - 1] == "::" and source[at - 2] in _PLACE_ENUMS
     return [name] * (is_place or name in _CUBE_INSTRUCTIONS)
 

@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable
 
+from foothill.engine.diagnoses import c_api
 from foothill.engine.diagnoses.scene import DIAGNOSES, Scene
 from foothill.engine.problem import SERVED, Origin, Problem
 from foothill.findings.finding import Finding
@@ -21,7 +22,10 @@ def diagnose(problem: Problem, image_of: Callable[[bool], str]) -> Finding:
     _load()
     here = locate(site_of(problem.origin, problem.on_cube, image_of))
     there = locate(site_of(problem.other, problem.facts.get("other_on_cube", problem.on_cube), image_of))
-    return DIAGNOSES[problem.kind](Scene(problem.origin, problem.other, here, there), **problem.facts)
+    scene, explain = Scene(problem.origin, problem.other, here, there), DIAGNOSES[problem.kind]
+    if c_api.is_involved(scene):
+        return c_api.with_its_advice(explain(scene, **c_api.with_its_fields(problem.facts)))
+    return explain(scene, **problem.facts)
 
 
 @functools.cache

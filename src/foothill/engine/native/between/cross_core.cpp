@@ -53,7 +53,9 @@ void wait(Core& core, Origin origin, int id, bool shows_id) {
 
 void set_flag(Core& core, Origin origin, const abi::CrossCoreSet& flag) {
   core.require_range(origin, "modeId", flag.mode, kAllOfAKind, kCubeAndVectors);
-  if (flag.pipe == Pipe::S || flag.pipe >= Pipe::ALL) core.fail("cross_flag_pipe", origin, {{"pipe", flag.pipe}});
+  bool takes_scalar = is_asc_call(origin);  // the guide to the C API signals from there
+  if ((flag.pipe == Pipe::S && !takes_scalar) || flag.pipe >= Pipe::ALL)
+    core.fail("cross_flag_pipe", origin, {{"pipe", flag.pipe}});
   if (flag.mode != kVectorsOfAGroup || !core.on_cube()) set(core, origin, flag.mode, flag.pipe, flag.id % kIdCount);
 }
 

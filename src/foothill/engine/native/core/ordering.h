@@ -127,8 +127,9 @@ class Ordering {
       known(pipe)[static_cast<int>(pipe)] = issued(pipe) - 1;
       return true;
     }
-    if (automatic && pipe == Pipe::S) acquire(pipe, release(other));
-    return automatic && (pipe == Pipe::S || other == Pipe::S);
+    bool gets_flag = automatic && (pipe == Pipe::S || other == Pipe::S);
+    if (gets_flag) acquire(pipe, release(other));
+    return gets_flag;
   }
 
   uint64_t& issued(Pipe pipe) { return issued_[static_cast<int>(pipe)]; }

@@ -125,14 +125,14 @@ void place(Core& core, Origin, abi::PlaceArray& placing) {
 
 void locate(Core& core, Origin origin, abi::Locate& locating) {
   Memory wanted = locating.memory;
-  bool is_offset = wanted != Memory::GM && wanted < Memory::MAX && locating.pointer < kLocalSpacing;
+  core.require_range(origin, "the operand's memory", static_cast<int>(wanted), 0, kMemoryCount - 1);
   abi::Operand& operand = locating.operand;
-  operand = is_offset ? abi::Operand{locating.pointer, 0, wanted} : operand_at(core, locating.pointer);
-  if (wanted < Memory::MAX && operand.memory != wanted) {
+  operand = wanted == Memory::GM ? operand_at(core, locating.pointer) : operand_in(core, wanted, locating.pointer);
+  if (operand.memory != wanted || core.on_stack(locating.pointer)) {
     core.fail("pointer_elsewhere", origin.with(locating.argument),
               {{"memory", operand.memory}, {"wanted", wanted}, {"on_stack", core.on_stack(locating.pointer)}});
   }
-  if (!is_offset && operand.memory != Memory::GM && operand.buffer == 0) operand.buffer = kAnyBuffer;
+  if (wanted != Memory::GM && operand.buffer == 0) operand.buffer = kAnyBuffer;
   if (is_asc_call(origin)) core.ordering.expect_asc_calls();
 }
 
@@ -150,6 +150,14 @@ abi::Operand operand_at(Core& core, uint64_t address) {
   uint64_t step = window_bytes(core, operand.memory), window = (operand.address + step / 4) / step;
   if (window == 0 || window > windows.size()) return operand;
   return {operand.address - window * step, windows[window - 1], operand.memory};
+}
+
+abi::Operand operand_in(Core& core, Memory memory, uint64_t number) {
+  if (number > UINT32_MAX) return operand_at(core, number);
+  uint64_t base = core.local_base(memory);
+  abi::Operand pointed = operand_at(core, base + static_cast<uint32_t>(number - base));
+  bool is_low_half = pointed.memory == memory && pointed.address < core.capacity(memory);
+  return is_low_half && number >= core.capacity(memory) ? pointed : abi::Operand{number, 0, memory};
 }
 
 bool is_array(Core& core, const abi::Operand& operand) {

@@ -11,6 +11,9 @@ constexpr uint32_t kAnyBuffer = ~uint32_t{0};
 // The memory, offset and array that a kernel's address stands for. One that is in no local memory is in GM.
 abi::Operand operand_at(Core& core, uint64_t address);
 
+// The same for a number that a kernel takes as an address in `memory`: also an offset, or the low half of a pointer.
+abi::Operand operand_in(Core& core, Memory memory, uint64_t number);
+
 bool is_array(Core& core, const abi::Operand& operand);
 
 // Where a TPipe or a LocalMemAllocator starts.

@@ -35,10 +35,8 @@ void declare(Core& core, Origin origin, abi::DeclareTensor& tensor) {
     uint64_t start = pool.next[static_cast<int>(memory)], needed = start + kBlockBytes + kUbMessageBytes;
     if (needed > core.capacity(memory)) fail_exhausted(core, origin, memory, needed, pool.sizes);
     tensor.offset = start, tensor.bytes = core.capacity(memory) - kUbMessageBytes - start;
-  } else if (tensor.offset >= core.capacity(memory)) {  // it may be the low half of a pointer, which is no offset here
-    uint64_t base = core.local_base(memory);
-    abi::Operand pointed = operand_at(core, base + static_cast<uint32_t>(tensor.offset - base));
-    if (pointed.memory == memory && pointed.address < core.capacity(memory)) tensor.offset = pointed.address;
+  } else {
+    tensor.offset = operand_in(core, memory, tensor.offset).address;  // GetPhyAddr gives a pointer here
   }
   tensor.result = {0, tensor.offset, static_cast<uint32_t>(tensor.bytes)};
 

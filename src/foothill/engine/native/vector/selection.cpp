@@ -1,5 +1,6 @@
 // Compare and Select, and the register between them.
 #include "core/step.h"
+#include "library/arrays.h"
 #include "vector/conversions.h"
 #include "vector/sweep.h"
 
@@ -100,10 +101,11 @@ void compare(Core& core, Origin origin, const abi::Compare& instruction) {
   }
   if (!instruction.to_register) sweep.write({0, instruction.operands[0], Layout::packed(1, lanes_of(type))});
   CompareRegister& state = core.unit<CompareRegister>();
+  LaneSet before = state.bits;
   type == Type::kInt32 ? compare_as<int32_t>(sweep, instruction, state) : compare_as<float>(sweep, instruction, state);
   if (instruction.to_register && sweep.repeats().count() != 0) {
     LaneSet active = sweep.repeats().active(sweep.repeats().count() - 1);
-    state.bits &= active, state.written |= ~active;  // a guess: the other lanes' bits become 0
+    state.bits = (state.bits & active) | (before & ~active), state.written |= ~active;
   }
 }
 
@@ -225,7 +227,7 @@ void select(Core& core, Origin origin, const abi::Select& instruction) {
     if (mode == kByTensor) load_through_scratch(core, origin, base + instruction.bits.address, 4);
     core.flags.barrier(origin, Pipe::V);
   } else if (mode == kByTensor) {
-    chooser.operand = {static_cast<uint32_t>(state.bits - base), 0, Memory::UB};  // the low half of GetPhyAddr()
+    chooser.operand = operand_in(core, Memory::UB, static_cast<uint32_t>(state.bits));
   }
 
   Sweep sweep(core, origin, instruction.extent, lanes);

@@ -1,6 +1,7 @@
 // Conversions that scale their lanes. Cast, AddReluCast and SubReluCast come from the table of instructions.
 #pragma once
 
+#include "foothill/scale_word.h"
 #include "foothill/vector_instructions.h"
 
 namespace AscendC {
@@ -24,10 +25,6 @@ struct VdeqInfo {
 }  // namespace AscendC
 
 namespace foothill {
-
-FOOTHILL_INLINE uint64_t scale_word(float scale, int16_t offset, bool is_signed) {
-  return bits_of(scale) | uint64_t{offset & 0x1ffu} << 37 | uint64_t{is_signed} << 46;
-}
 
 template <bool kPerLane, bool kUpperHalf, class T, class U>
 FOOTHILL_INLINE void cast_dequant(const char* name, Local<T> dst, Local<U> src, const abi::Extent& extent) {

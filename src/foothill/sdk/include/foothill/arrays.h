@@ -23,15 +23,18 @@ __attribute__((const, noipa)) inline void* place([[maybe_unused]] const abi::Arr
 }
 
 // A cast to a pointer into `memory` passes through this. A small number is an offset, as on a card.
+// Another of 32 bits is the low half of a pointer, which on a card would have been all of it.
 template <abi::Memory memory>
 class Address {
  public:
-  static constexpr uint64_t kOffsetLimit = 1 << 24;
+  static constexpr uint64_t kOffsetLimit = 1 << 20;
 
   template <class T>
   __attribute__((always_inline)) Address(T value) : value_((uint64_t)value) {
 #ifdef __NPU_ARCH__
-    if (std::is_integral_v<T> && value_ < kOffsetLimit) value_ += engine.local_base(memory);
+    if (!std::is_integral_v<T> || value_ > UINT32_MAX) return;
+    uint64_t base = engine.local_base(memory);
+    value_ = base + static_cast<uint32_t>(value_ < kOffsetLimit ? value_ : value_ - base);
 #endif
   }
 

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "c_api/utils/union.h"
