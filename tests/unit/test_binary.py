@@ -41,6 +41,15 @@ def test_versions_2_and_3():
     assert KernelBinary.from_bytes(written(3, added, images | variables)).variables == (Variable("v", 4, "07", 1),)
 
 
+def test_versions_4_and_5():
+    fourth = {"tiling_keys": [5], "keyed_cores": [[5, 0, 1, False]]}
+    (old,) = KernelBinary.from_bytes(written(4, fourth)).kernels
+    assert (old.for_key(5).kinds, old.max_threads, old.has_threads, old.static_bytes) == (["vector"], 0, False, 0)
+    added = {"max_threads": 512, "has_threads": True, "static_bytes": 64, "unreserved_bytes": 2048}
+    (new,) = KernelBinary.from_bytes(written(5, fourth | added)).kernels
+    assert {name: getattr(new, name) for name in added} == added
+
+
 @pytest.mark.parametrize(
     ("data", "words"),
     [
@@ -49,6 +58,7 @@ def test_versions_2_and_3():
         (written()[:-1] + b"x", "damaged"),
         (written(version=99), "version 99"),
         (b"\x7fELF" + bytes(60), "vendor's compiler"),
+        (written(5, {"static_bytes": -1}), "malformed"),
         (b"plain text", "does not begin"),
     ],
 )

@@ -7,6 +7,7 @@ from foothill.abi.ctype import I64, U32, Address, Char, Const, Out, Size
 from foothill.api import binaries  # noqa: F401  (it declares the handles)
 from foothill.api.headers import acl_rt
 from foothill.errors import AclError
+from foothill.runtime import threads
 from foothill.runtime.binary import Binary, Function
 from foothill.runtime.kernel import CoreFunction
 from foothill.runtime.thread import Thread
@@ -115,7 +116,7 @@ def get_parameter_info(
 
 @acl_rt.function("aclrtFunctionGetAvailDynUbufPerBlock")
 def get_dynamic_buffer_size(thread: Thread, func: Function, flags: U32, dynamic_ubuf_size: Out[Size]) -> None:
-    """Only a SIMT kernel has a dynamic buffer."""
+    """As on a card, it is 0 for a kernel without SIMT threads."""
     if flags:
         raise AclError(Status.RT_PARAM_INVALID, f"`flags` is {flags}, but must be 0")
-    dynamic_ubuf_size.set(0)
+    dynamic_ubuf_size.set(threads.dynamic_room(func.kernel) if isinstance(func, CoreFunction) else 0)

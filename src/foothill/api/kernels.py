@@ -16,6 +16,7 @@ from foothill.api.refusals import positive
 from foothill.errors import AclError
 from foothill.runtime.binary import Function
 from foothill.runtime.embedded import EmbeddedBinaries
+from foothill.runtime.kernel import CoreFunction
 from foothill.runtime.launch import (
     TICK_MICROSECONDS,
     Arguments,
@@ -104,7 +105,7 @@ AnyPlaceholder = TypeVar("AnyPlaceholder", bound=Placeholder)
 
 
 def configured(task: Launch, cfg: Out[LaunchConfig] | None) -> Launch:
-    """Of the attributes, only a time-out changes what a kernel does on these chips."""
+    """Of the attributes, only a time-out and the dynamic UB change what a kernel does here."""
     if cfg is None:
         return task
     config = cfg.get()
@@ -113,6 +114,8 @@ def configured(task: Launch, cfg: Out[LaunchConfig] | None) -> Launch:
         if switch in values and values[switch].schemMode > 1:
             message = f"the attribute {switch.name} is {values[switch].schemMode}, but must be 0 or 1"
             raise AclError(Status.RT_PARAM_INVALID, message)
+    if AttributeId.DYN_UBUF_SIZE in values:
+        task.reshape(task.shape._replace(dynamic_bytes=values[AttributeId.DYN_UBUF_SIZE].dynUBufSize))
     seconds, microseconds = values.get(AttributeId.TIMEOUT), values.get(AttributeId.TIMEOUT_US)
     if seconds and microseconds:
         raise AclError(Status.RT_PARAM_INVALID, "the attributes TIMEOUT and TIMEOUT_US exclude each other")
@@ -231,15 +234,22 @@ def launch_with_array(
 ) -> None:
     """`func` is a function handle or a kernel's symbol, and `args` has the address of each argument."""
     positive(num_blocks, "numBlocks", Status.INVALID_PARAM)
+    function = function_at(thread, func)
+    submit(thread, function, num_blocks, gathered(thread, function, args), stream, cfg)
+
+
+def function_at(thread: Thread, func: int) -> CoreFunction:
     if func in address_space.HANDLES:
-        function = on_cores(thread.find(func, Function, "func"), Status.RT_FEATURE_NOT_SUPPORT)
-    else:
-        function = thread.process.part(EmbeddedBinaries).function_of_symbol(thread, func)
+        return on_cores(thread.find(func, Function, "func"), Status.RT_FEATURE_NOT_SUPPORT)
+    return thread.process.part(EmbeddedBinaries).function_of_symbol(thread, func)
+
+
+def gathered(thread: Thread, function: CoreFunction, args: Out[Address | None] | None) -> HostArguments:
     parameters, data = function.kernel.parameters, bytearray(function.kernel.argument_bytes)
     for index, address in enumerate(given(args, "args").take(len(parameters)) if parameters else ()):
         offset, size = parameters[index]
         data[offset : offset + size] = thread.process.host.read(given(address, f"args[{index}]"), size)
-    submit(thread, function, num_blocks, HostArguments(bytes(data)), stream, cfg)
+    return HostArguments(bytes(data))
 
 
 @acl_rt.function("aclrtSetOpExecuteTimeOut")

@@ -7,8 +7,7 @@ from foothill.api.tdt_channels import acl_tdt
 
 acl_rt.not_built("""
     aclmdlRITaskGetParams aclmdlRITaskSetParams aclmdlRIKernelTaskGetAttribute aclrtNotifySetImportPidInterServer
-    aclrtProfTrace aclrtLaunchSIMTKernelWithArgsArray
-    aclrtLaunchSIMTKernelWithHostArgs aclrtCtxGetFloatOverflowAddr aclrtGetFloatOverflowStatus
+    aclrtProfTrace aclrtCtxGetFloatOverflowAddr aclrtGetFloatOverflowStatus
     aclrtResetFloatOverflowStatus aclrtNpuGetFloatOverFlowStatus aclrtNpuClearFloatOverFlowStatus
     aclrtGetHardwareSyncAddr aclrtTaskUpdateAsync aclrtSnapShotProcessLock aclrtSnapShotProcessUnlock
     aclrtSnapShotProcessBackup aclrtSnapShotProcessRestore aclrtSnapShotCallbackRegister

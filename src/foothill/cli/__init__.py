@@ -76,6 +76,7 @@ def _parser() -> argparse.ArgumentParser:
     sources.add_argument("-I", metavar="DIR", action="append", default=[], help="search DIR for headers")
     sources.add_argument("-D", metavar="NAME[=VALUE]", action="append", default=[], help="define a macro")
     sources.add_argument("-l", metavar="LIBRARY", action="append", default=[], help="link a library")
+    sources.add_argument("--enable-simt", action="store_true", help="its kernels are SIMT kernels")
     run.add_argument(
         "program",
         metavar="TARGET [ARGS...]",

@@ -36,6 +36,8 @@ def _facts(kernel: Kernel) -> list[tuple[str, str]]:
         ("cores", cores),
         ("parameters", f"bytes {parameters}" if parameters else "none"),
         ("tiling keys", ", ".join(map(str, kernel.tiling_keys))),
+        ("SIMT threads", f"at most {kernel.max_threads}" if kernel.max_threads else ""),
+        ("static UB", f"{kernel.static_bytes} bytes" if kernel.static_bytes else ""),
         ("schedule mode", str(kernel.schedule_mode or "")),
     ]
     return [(key, value) for key, value in facts if value]

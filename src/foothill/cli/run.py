@@ -35,9 +35,10 @@ def main(arguments: argparse.Namespace) -> int:
     if name:
         settings = replace(settings, suppressions=suppressions.load(Path(name), name))
     flags = [word for option in "IDl" for value in getattr(arguments, option) for word in (f"-{option}", value)]
+    flags += ["--enable-simt"] * arguments.enable_simt
     is_source = target.endswith(programs.SUFFIXES)
     if flags and not is_source:
-        raise UsageError(f"-I, -D and -l apply to a source file, and {target} is none")
+        raise UsageError(f"-I, -D, -l and --enable-simt apply to a source file, and {target} is none")
     if (is_source or target.endswith(".py")) and not Path(target).is_file():
         raise UsageError(f"{target}: no such file")
     sarif = _reserve(arguments.sarif) if arguments.sarif is not None else None

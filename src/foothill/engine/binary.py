@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 MAGIC = b"FOOTHILL"
-VERSION = 4
+VERSION = 5
 MAX_BYTES = 1 << 30
 KINDS = ("cube", "vector")
 
@@ -39,6 +39,11 @@ class Kernel:
     tiling_keys: tuple[int, ...] = ()
     # Since version 4: each key that has a type of its own, with its cube cores, vector cores and `mixed`.
     keyed_cores: tuple[tuple[int, int, int, bool], ...] = ()
+    # Since version 5:
+    max_threads: int = 0  # of a block, if it is a SIMT kernel
+    has_threads: bool = False  # it is one, or calls SIMT functions
+    static_bytes: int = 0  # of its arrays in UB
+    unreserved_bytes: int = 0  # of the UB that the compiler would keep for itself
 
     def on(self, cube_cores: int, vector_cores: int, mixed: bool) -> Self:
         return replace(self, cube_cores=cube_cores, vector_cores=vector_cores, mixed=mixed)
@@ -110,6 +115,9 @@ class KernelBinary:
             forms = [kernel.for_key(key) for kernel in kernels for key in (None, *kernel.tiling_keys)]
             if not all(each.kinds and set(map(each.image, each.compiled_kinds)) <= set(images) for each in forms):
                 raise BadBinary("it lacks the code of a kernel that it lists")
+            sizes = [size for each in kernels for size in (each.max_threads, each.static_bytes, each.unreserved_bytes)]
+            if not all(isinstance(size, int) and 0 <= size < 1 << 32 for size in sizes):
+                raise ValueError
             variables = tuple(Variable(**each) for each in metadata.get("variables", ()))
             if any(len(bytes.fromhex(each.initial)) > each.size for each in variables):
                 raise BadBinary("the first value of a variable is larger than the variable")

@@ -192,6 +192,12 @@ CORE_RACE = _rule(
     "Two cores touch the same bytes of GM unordered, and one of them writes. Atomics and polled flags are exempt.",
     "order the cores with SyncAll or cross-core flags, or give each its own bytes",
 )
+THREAD_RACE = _rule(
+    "thread-race",
+    Level.ERROR,
+    "Two SIMT threads touch the same bytes unordered, and one of them writes. Atomics and polls are exempt.",
+    "order the threads with asc_syncthreads, or with a fence and an atomic; or give each its own bytes",
+)
 STALE_CACHE = _rule(
     "stale-cache",
     Level.WARNING,

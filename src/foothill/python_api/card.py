@@ -117,23 +117,33 @@ class Card:
             self._stop()
 
     def compile(
-        self, path: File, *, defines: Mapping[str, object] | None = None, include_dirs: Iterable[File] = ()
+        self,
+        path: File,
+        *,
+        defines: Mapping[str, object] | None = None,
+        include_dirs: Iterable[File] = (),
+        simt: bool = False,
     ) -> Module:
         """Compiles the kernels of an Ascend C file for this chip. The result is kept until a source changes."""
-        flags = [f"-D{name}={value}" for name, value in (defines or {}).items()]
+        flags = [f"-D{name}={value}" for name, value in (defines or {}).items()] + ["--enable-simt"] * simt
         flags += [f"-I{Path(each).absolute()}" for each in include_dirs]
         with _public_errors():
             built = programs.kernel_binary(self._sdk, str(Path(path).absolute()), [f"--npu-soc={self.chip}", *flags])
         return self.load(built)
 
     def compile_source(
-        self, text: str, *, defines: Mapping[str, object] | None = None, include_dirs: Iterable[File] = ()
+        self,
+        text: str,
+        *,
+        defines: Mapping[str, object] | None = None,
+        include_dirs: Iterable[File] = (),
+        simt: bool = False,
     ) -> Module:
         """Like `compile`, for the text itself."""
         with _public_errors():
             path = cache.directory("sources") / f"{cache.digest(text)}.asc"
         cache.write_atomically(path, text)  # findings show its lines
-        return self.compile(path, defines=defines, include_dirs=include_dirs)
+        return self.compile(path, defines=defines, include_dirs=include_dirs, simt=simt)
 
     def load(self, path: File) -> Module:
         """Loads a kernel binary, as `bisheng --aicore-only` makes it."""

@@ -16,6 +16,8 @@ from foothill.python_api.c_types import POINTER, DType, Parameter, Types, as_wri
 from foothill.python_api.errors import Error
 from foothill.python_api.streams import Stream, Work
 
+_DYN_UBUF_SIZE = 2  # among aclrtLaunchKernelAttrId
+
 
 class Module(Mapping[str, "Kernel"]):
     """The kernels of a binary, by name."""
@@ -51,7 +53,10 @@ class Module(Mapping[str, "Kernel"]):
 
 
 class Kernel:
-    """`kernel[blocks](arguments)` queues it on the current stream, and `kernel[blocks, stream]` on another."""
+    """`kernel[blocks](arguments)` queues it on the current stream, and `kernel[blocks, stream]` on another.
+
+    A SIMT kernel takes `[grid, block]`, each a number or a tuple. The bytes of dynamic UB may come before the stream.
+    """
 
     def __init__(self, module: Module, kernel: binary.Kernel, handle: int) -> None:
         self._module = module
@@ -94,15 +99,22 @@ class Kernel:
     def __repr__(self) -> str:
         return f"<Kernel {self.name}({', '.join(f'{each.type} {each.name}' for each in self.parameters)})>"
 
-    def __getitem__(self, launch: SupportsIndex | tuple[SupportsIndex, Stream]) -> Callable[..., None]:
-        blocks, stream = launch if isinstance(launch, tuple) else (launch, None)
-        values.pack_number(blocks, np.dtype(np.uint32), "blocks")
-        return functools.partial(self._launch, operator.index(blocks), stream)
+    def __getitem__(self, launch: Any) -> Callable[..., None]:
+        settings = list(launch) if isinstance(launch, tuple) else [launch]
+        count = 2 if self._kernel.max_threads else 1
+        stream = settings.pop() if len(settings) > count and not isinstance(settings[-1], SupportsIndex) else None
+        if not count <= len(settings) <= count + 1:
+            raise TypeError(f"launch {self.name} as kernel[{'grid, block' if count > 1 else 'blocks'}](...)")
+        dynamic_bytes = _word(settings[count], "dynamic UB") if len(settings) > count else 0
+        sizes = [_dimensions(each) for each in settings[:count]] if count > 1 else [_word(settings[0], "blocks")]
+        return functools.partial(self._launch, sizes, dynamic_bytes, stream)
 
     def __call__(self, *given: object, **named: object) -> NoReturn:
         raise TypeError(f"say on how many blocks to launch {self.name}, as in kernel[8](...)")
 
-    def _launch(self, blocks: int, given_stream: Stream | None, /, *given: Any, **named: Any) -> None:
+    def _launch(
+        self, sizes: list[Any], dynamic_bytes: int, given_stream: Stream | None, /, *given: Any, **named: Any
+    ) -> None:
         stream = self._work.stream(given_stream)
         used: list[object] = [self._module]
 
@@ -116,7 +128,13 @@ class Kernel:
         for parameter, (offset, size), value in zip(self.parameters, self._kernel.parameters, arguments, strict=True):
             data[offset : offset + size] = self._pack(parameter, value, address_of)
         packed = ctypes.create_string_buffer(bytes(data)), len(data)
-        self._work.session.call("aclrtLaunchKernelWithHostArgs", self._handle, blocks, stream._handle, 0, *packed, 0, 0)
+        if self._kernel.max_threads:
+            name, settings = "aclrtLaunchSIMTKernelWithHostArgs", [*sizes, dynamic_bytes, stream._handle, 0]
+        else:
+            attribute = (ctypes.c_uint32 * 5)(_DYN_UBUF_SIZE, dynamic_bytes)
+            config = (ctypes.c_uint64 * 2)(ctypes.addressof(attribute), 1) if dynamic_bytes else 0
+            name, settings = "aclrtLaunchKernelWithHostArgs", [*sizes, stream._handle, config]
+        self._work.session.call(name, self._handle, *settings, *packed, 0, 0)
         self._work.keep(stream, used)
 
     def _pack(self, parameter: Parameter, value: Any, address_of: values.Addresser) -> bytes:
@@ -141,6 +159,19 @@ class Kernel:
             problem = f"fit {' and '.join(nearest)} alike" if nearest else f"are in no struct that {self.name} uses"
             raise TypeError(f"the fields of `{name}` {problem}: upload a NumPy record with card.array()")
         return structs[nearest[0]]
+
+
+def _word(value: Any, name: str) -> int:
+    values.pack_number(value, np.dtype(np.uint32), name)
+    return operator.index(value)
+
+
+def _dimensions(size: Any) -> Any:
+    """A dim3."""
+    extents = size if isinstance(size, tuple) else (size,)
+    if not 1 <= len(extents) <= 3:
+        raise TypeError(f"a grid or a block has 1 to 3 dimensions, and {size} has {len(extents)}")
+    return (ctypes.c_uint32 * 3)(*[*(_word(each, "a dimension") for each in extents), 1, 1][:3])
 
 
 def _fits(given: DType, wanted: DType) -> bool:

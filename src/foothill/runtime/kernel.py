@@ -20,11 +20,12 @@ from foothill.errors import AclError, unsupported
 from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
+from foothill.runtime import threads
 from foothill.runtime.access import declare, judge_on_device
 from foothill.runtime.binary import Binary, Function
 from foothill.runtime.debugging import Debugging
 from foothill.runtime.lane import Abandoned, Lane
-from foothill.runtime.launch import POINTER_BYTES, Arguments, HostArguments, KernelFault, Launch, StoppedCore
+from foothill.runtime.launch import POINTER_BYTES, Arguments, HostArguments, KernelFault, Launch, Shape, StoppedCore
 from foothill.runtime.memory import Allocation, Device, round_up
 from foothill.runtime.process import Process
 from foothill.runtime.thread import Thread
@@ -113,8 +114,10 @@ class CoreFunction(Function):
         self.kernel = kernel.for_key(tiling_key)
         self.tiling_key = tiling_key or 0
 
-    def launch(self, thread: Thread, block_count: int, arguments: Arguments) -> Launch:
-        return KernelLaunch(thread, self, block_count, arguments)
+    def launch(self, thread: Thread, block_count: int, arguments: Arguments, shape: Shape | None = None) -> Launch:
+        task = KernelLaunch(thread, self, block_count, arguments)
+        task.reshape(shape or Shape())
+        return task
 
     def variant(self, kernel: Kernel, tiling_key: int) -> "CoreFunction":
         """For one launch on other cores or with another key. It has no handle of its own."""
@@ -167,6 +170,10 @@ class KernelLaunch(Launch):
             title = f"kernel {kernel.name} takes {kernel.argument_bytes} bytes of arguments, and gets {arguments.size}"
             help = "pass every parameter; `foothill inspect` lists them"
             thread.process.report(Finding(rules.OUT_OF_BOUNDS, title, Label.at(self.site), help=help, lenient=True))
+
+    def reshape(self, shape: Shape) -> None:
+        threads.check(self.function.kernel, shape)
+        self.shape = shape._replace(static_bytes=self.function.kernel.static_bytes)
 
     def run(self, lane: Lane) -> None:
         process = lane.process
@@ -229,7 +236,7 @@ class KernelLaunch(Launch):
             kernel.cube_cores,
             kernel.vector_cores,
             math.ceil(self._limit.seconds * 1e6) if self._limit else 0,
-            serial=False,
+            serial=kernel.has_threads,
         )
 
     def _execute(self, lane: Lane, arguments: bytes) -> Outcome:
@@ -262,5 +269,6 @@ class KernelLaunch(Launch):
         else:
             finding = diagnoses.diagnose(problem, self._image)
         more = f" and {problem.blocks - 1} more" if problem.blocks > 1 else ""
-        scope = f"kernel {self.function.kernel.name}, {'cube ' * problem.on_cube}core {problem.first_block}{more}"
+        unit = f"thread {problem.thread} of block" if problem.thread >= 0 else f"{'cube ' * problem.on_cube}core"
+        scope = f"kernel {self.function.kernel.name}, {unit} {problem.first_block}{more}"
         return self._with_origins(replace(finding, scope=scope, count=problem.count))

@@ -105,13 +105,13 @@ def _check_size(size: int) -> None:
 class Shape(NamedTuple):
     """What a launch asks for beside its number of blocks. Only a SIMT kernel has dimensions."""
 
-    grid: tuple[int, ...] = (0, 0, 0)
-    block: tuple[int, ...] = (0, 0, 0)
+    grid: tuple[int, ...] = ()
+    block: tuple[int, ...] = ()
     dynamic_bytes: int = 0  # of UB
     static_bytes: int = 0  # of the arrays that the kernel declares there
 
     def __bytes__(self) -> bytes:
-        return array("I", [*self.grid, *self.block, self.dynamic_bytes, self.static_bytes]).tobytes()
+        return array("I", [*(self.grid + self.block or [0] * 6), self.dynamic_bytes, self.static_bytes]).tobytes()
 
 
 class TimeLimit(NamedTuple):
@@ -159,6 +159,9 @@ class Launch(Task):
         if not any(map(self.judge, accesses)):  # what it may touch decides its turn
             near = map(process.machine.memory.near, self.pointers())
             self.allocations.update(allocation for allocation in near if allocation)
+
+    def reshape(self, shape: Shape) -> None:
+        self.shape = shape
 
     def judge(self, access: Access) -> Finding | None:
         return judge_on_device(access)

@@ -166,7 +166,8 @@ class _Unit:
 
     def _binary(self, objects: dict[str, Path], host: Rewritten) -> bytes:
         images = {kind: link.link_image(self._sdk, [path], path.with_suffix(".so")) for kind, path in objects.items()}
-        return link.kernel_binary(self._options.arch, self._options.automatic_sync, images, host.variables)
+        vector = [path for kind, path in objects.items() if kind == Pass.VECTOR.value]
+        return link.kernel_binary(self._options.arch, self._options.automatic_sync, images, vector, host.variables)
 
     def _flags(self, current: Pass) -> list[str]:
         options = self._options
@@ -189,6 +190,9 @@ class _Unit:
         headers = ["prelude.h", "cpu_launch.h", *["print.h"] * (self._is_ascend_c or current is not Pass.HOST)]
         headers += ["tiling_data.h"] * self._supplies_tiling_readers
         macros = ["FOOTHILL_BISHENG", *_CPU_DEBUG_MACROS * self._options.cpu_debug]
+        if self._options.simt:
+            headers.append("simt/threads.h")
+            macros.append("__NPU_COMPILER_INTERNAL_PURE_SIMT__")
         if current is not Pass.HOST or self._options.cpu_debug:
             macros += _chip_macros(self._options.arch, current)
         forced = [word for name in headers for word in ("-include", f"foothill/{name}")]
@@ -208,12 +212,14 @@ class _Unit:
         options = self._options
         split = chips.ARCHITECTURES[options.arch].split_cores
         self._plan = Plan(
-            inferred=self._inferred() if split else {},
+            inferred=self._inferred() if split and not options.simt else {},
             with_launchers=options.launch_headers is not None,
             workspace=options.workspace_parameter,
             separate=options.separate,
             cpu_debug=options.cpu_debug,
             split_cores=split,
+            simt=options.simt,
+            unreserved_bytes=sum(options.unreserved.values()),
         )
         return self._rewrite(Pass.HOST, [])
 

@@ -13,7 +13,10 @@ _MISSING = re.compile(
     r"|undefined reference to .(\w+)"
     r"|fatal error: (\S+): No such file"
 )
-_VENDOR_NAME = re.compile(r"acl(rt|nn|mdl|tdt|prof|op|sys|[A-Z])\w+|ACL_\w+|asc_\w+|rts?[A-Z]\w+")
+_VENDOR_NAME = re.compile(
+    r"acl(rt|nn|mdl|tdt|prof|op|sys|[A-Z])\w+|ACL_\w+|asc_\w+|rts?[A-Z]\w+"
+    r"|__\w+2\w+_sat|__hcmadd|__is(Global|Ubuf|Local)|__cvta_\w+"
+)
 _VENDOR_HEADER = re.compile(
     r"(acl|aclnn|aclnnop|adv_api|basic_api|c_api|simt_api|lib|tiling|kernel_tiling)/\S+|aclnn_\w+\.h"
 )

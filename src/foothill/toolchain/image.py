@@ -26,6 +26,8 @@ class _Kernel(ctypes.Structure):
         ("cores", ctypes.c_uint32),
         ("schedule_mode", ctypes.c_uint32),
         ("tiling_key_count", ctypes.c_uint32),
+        ("max_threads", ctypes.c_uint16),
+        ("unreserved_bytes", ctypes.c_uint16),
         ("tiling_keys", ctypes.POINTER(ctypes.c_uint64 * 2)),
         ("initials", ctypes.POINTER(ctypes.POINTER(_Initial))),
     )
@@ -87,6 +89,8 @@ def _enrolled(path: Path) -> list[tuple[Kernel, int]]:
             schedule_mode=entry.schedule_mode,
             tiling_keys=tuple(keys),
             keyed_cores=tuple((key, *each) for key, each in keys.items() if each != cores),
+            max_threads=entry.max_threads,
+            unreserved_bytes=entry.unreserved_bytes,
         )
         kernels.append((kernel, entry.entry - base))
     return kernels

@@ -8,10 +8,11 @@ from pathlib import Path
 from foothill.engine.binary import KINDS, BadBinary, KernelBinary, read_file
 from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
-from foothill.toolchain import gnu, image, separate, variables
+from foothill.toolchain import footprint, gnu, image, separate, threads, variables
 from foothill.toolchain.options import Options
 from foothill.toolchain.separate import DeviceCode
 
+_MAX_STATIC_BYTES = 1 << 31
 WRAPPED = ("memcpy", "memmove", "memset", "__assert_fail")  # routed through sdk/image/support.cpp
 HOOK_FLAGS = [  # the sanitizer is there only for its hooks; see sdk/image
     *("-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "--param=tsan-distinguish-volatile=1"),
@@ -52,7 +53,7 @@ def _link_device_code(sdk: Sdk, parts: list[DeviceCode], scratch: Path) -> Path:
         for part, path in zip(parts, objects, strict=True):
             path.write_bytes(part.objects[kind])
         images[kind] = link_image(sdk, [*objects, table.with_suffix(".o")], scratch / f"{kind}.so")
-    (scratch / "kernels").write_bytes(kernel_binary(parts[0].arch, parts[0].automatic_sync, images, names))
+    (scratch / "kernels").write_bytes(kernel_binary(parts[0].arch, parts[0].automatic_sync, images, objects, names))
     symbol, assembly = separate.BINARY_SYMBOL, scratch / "kernels.s"
     rows = [f".globl {symbol}", f".hidden {symbol}", *binary_rows(symbol), NO_EXECUTABLE_STACK]
     assembly.write_text(lines(rows))
@@ -67,8 +68,19 @@ def link_image(sdk: Sdk, objects: list[Path], library: Path) -> Path:
     return library
 
 
-def kernel_binary(arch: int, automatic_sync: bool, images: dict[str, Path], names: list[str]) -> bytes:
+def kernel_binary(
+    arch: int, automatic_sync: bool, images: dict[str, Path], objects: list[Path], names: list[str]
+) -> bytes:
+    """The vector image was linked from `objects`."""
     kernels = image.kernels_of(images)
+    if "vector" in images:
+        sizes = footprint.static_ub(objects, images["vector"])
+        threaded = footprint.reaching(objects, images["vector"], threads.THREAD_FUNCTION)
+        kernels = tuple(
+            replace(each, static_bytes=min(sizes.get(entry, 0), _MAX_STATIC_BYTES), has_threads=entry in threaded)
+            for each in kernels
+            for entry in each.entries[1:]
+        )
     used = {kind for kernel in kernels for kind in kernel.compiled_kinds}
     content = {kind: path.read_bytes() for kind, path in images.items() if kind in used}
     return KernelBinary(arch, automatic_sync, kernels, content, variables=image.variables_of(images, names)).to_bytes()

@@ -20,7 +20,9 @@ _IGNORED = re.compile(r"-mllvm|-Xclang|--?cce-|--sanitizer|--asan|-W(?!all$|extr
 # The first chooses clang's runtime. The others would hide the kernels' symbols in the host's assembly from us.
 _IGNORED_TOO = ("--gcc-toolchain", "-flto", "-fno-fat-lto-objects")
 _CORES = {"dav-c220-cube": CUBE, "dav-c220-vec": VECTOR}
-_NOT_BUILT = ("-E", "-S", "--enable-simt")
+_NOT_BUILT = ("-E", "-S")
+# Each frees UB that the compiler keeps for itself on dav-3510.
+_RESERVATIONS = {"--cce-disable-vf-stack-reserved-ubuf": 6 << 10, "--cce-disable-asc-reserved-ubuf": 2 << 10}
 
 
 @dataclass
@@ -44,6 +46,8 @@ class Options:
     cpu_libraries: list[str] = field(default_factory=list)  # the linker's options for code of the AI CPUs
     automatic_sync: bool = True
     arch: int = 2201
+    simt: bool = False  # its kernels are SIMT kernels
+    unreserved: dict[str, int] = field(default_factory=dict)  # bytes of UB, by option
     common: list[str] = field(default_factory=list)  # for every pass
     host: list[str] = field(default_factory=list)
     device: list[str] = field(default_factory=list)
@@ -98,6 +102,8 @@ def parse(arguments: Sequence[str]) -> Options:
         options.compile_only = True  # with objects, it is a link that was given the compiler's options too
     if options.compile_only and options.output and len(options.sources) > 1:
         raise UsageError("-o cannot name one file for several sources with -c")
+    if options.simt and options.sources and (options.arch != 3510 or options.cpu_debug):
+        raise UsageError("unsupported: Foothill takes --enable-simt only with --npu-arch=dav-3510, and not in CPU mode")
     if options.separate and options.device_only:
         raise UsageError("unsupported: Foothill's bisheng lacks -dc for a kernel binary of --aicore-only")
     return options
@@ -108,6 +114,10 @@ def _take_own_option(options: Options, name: str, value: str) -> bool:
         options.output = value
     elif name == "-c":
         options.compile_only = True
+    elif name == "--enable-simt":
+        options.simt = True
+    elif name in _RESERVATIONS:
+        options.unreserved[name] = _RESERVATIONS[name]
     elif name == "-dc":
         options.separate = True
     elif name in ("-lib", "--cce-build-static-lib"):

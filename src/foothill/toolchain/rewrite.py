@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from foothill.toolchain import arrays, cpu_kernels, definitions, task_types, variables
+from foothill.toolchain import arrays, cpu_kernels, definitions, task_types, threads, variables
 from foothill.toolchain.definitions import WORKSPACE_MARK, Definition, arguments_of, name_ending_at
 from foothill.toolchain.launchers import Launcher
 from foothill.toolchain.task_types import Cores, Pass, TaskType
@@ -12,6 +12,7 @@ from foothill.toolchain.tokens import Source
 _DEFAULT_TILING = "__foothill_default_tiling__"
 _TILING_STRUCT = "__foothill_tiling_struct__"
 _MARKS_WITH_ARGUMENTS = ("__mix__", "__schedmode__", _DEFAULT_TILING, task_types.DEFAULT_MARK, task_types.KEYED_MARK)
+_SIMD_SETTINGS = 3  # between <<< and >>>
 _BARE_MARKS = ("__global__", "__vector__", "__cube__", task_types.KEY_MARK)
 
 
@@ -25,6 +26,8 @@ class Plan:
     separate: bool = False  # its device code will be linked with that of other files
     cpu_debug: bool = False  # the program chooses the cores and the tiling key at each launch
     split_cores: bool = True  # if not, each block is one core with both units, however the kernel is marked
+    simt: bool = False
+    unreserved_bytes: int = 0
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ def rewrite(source: Source, current: Pass, plan: Plan, names: Sequence[str] = ()
     on_cpu = cpu_kernels.rewrite_declarations(source)
     for index, token in enumerate(source.tokens):
         if token.text == "<<<" and source[index - 1] != "operator":
-            _rewrite_launch(source, index, on_cpu)
+            _rewrite_launch(source, index, on_cpu, plan.simt)
         elif token.text in ("asm", "__asm__", "__asm"):
             _rewrite_trap(source, index)
         elif token.text == WORKSPACE_MARK:
@@ -65,6 +68,10 @@ def rewrite(source: Source, current: Pass, plan: Plan, names: Sequence[str] = ()
         _rewrite_kernel(source, kernel, current, task_type if current in needed else None, plan)
         if launcher and launchers.setdefault(launcher.name, launcher) is launcher:
             source.replace(kernel.end, f"}} {launcher.definition}")
+    if current is not Pass.HOST:
+        threads.check_bounds(source)
+        threads.end_laps(source, plan.simt)
+    threads.erase_marks(source)
     for index in source.find(*_BARE_MARKS):
         source.erase(range(index, index + 1))
     for index in source.find(*_MARKS_WITH_ARGUMENTS):
@@ -85,7 +92,7 @@ def rewrite(source: Source, current: Pass, plan: Plan, names: Sequence[str] = ()
     return Rewritten(text + ending, passes, list(launchers.values()), defined, visible)
 
 
-def _rewrite_launch(source: Source, opening: int, on_cpu: set[str]) -> None:
+def _rewrite_launch(source: Source, opening: int, on_cpu: set[str], simt: bool) -> None:
     """`on_cpu` has the names of the AI CPU kernels."""
     closing, at = None, opening + 1
     while source[at] not in ("", ";", "<<<", ")", "]", "}"):  # the last `>>>(`, since a template may end so too
@@ -96,7 +103,9 @@ def _rewrite_launch(source: Source, opening: int, on_cpu: set[str]) -> None:
         raise source.error(opening, "this '<<<' needs '>>>' and then the kernel's arguments")
     first = name_ending_at(source, opening - 1).start
     before, after = ("::foothill::OnCpu(", ")") if cpu_kernels.plain_name(source, opening - 1) in on_cpu else ("", " ")
-    source.replace(first, f"(::foothill::Launch({source.spell(range(opening + 1, closing))}), {before}{source[first]}")
+    listed, launch = range(opening + 1, closing), "::foothill::ShapedLaunch"
+    tag = f"{launch}::kSimt, " * (not before and (simt or len(source.split(listed)) > _SIMD_SETTINGS))
+    source.replace(first, f"({launch}({tag}{source.spell(listed)}), {before}{source[first]}")
     source.erase(range(opening, closing + 3))
     source.replace(closing, after)
     source.replace(source.partner(closing + 3), "), ::foothill::Launch::status())")
@@ -157,7 +166,9 @@ def _rewrite_kernel(source: Source, kernel: Definition, current: Pass, task_type
         return
     modes = [source.spell(arguments_of(source, at)) for at in source.find("__schedmode__") if at in kernel.tokens]
     keyed = [word for key, cores in task_type.keys.items() for word in (f"{key}u", f"{cores.packed}u")]
-    traits = ", ".join([f"{task_type.default.packed}u", f"({modes[0] if modes else 0})", *keyed])
+    most = threads.bound(source, range(kernel.start, kernel.body)) if plan.simt else "0"
+    mode = f"({modes[0] if modes else 0})"
+    traits = ", ".join([f"{task_type.default.packed}u", mode, most, str(plan.unreserved_bytes), *keyed])
     prologue = f"(void)::foothill::enrolled<{identity}, {traits}>;"
     named = zip(source.split(listed), parameters, strict=False)
     workspaces = [name for part, (name, _) in named if any(source[at] == WORKSPACE_MARK for at in part)]

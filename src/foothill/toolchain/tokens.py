@@ -149,11 +149,15 @@ class Source:
             at += 1
         return [*parts, range(start, indices.stop)] if indices else []
 
-    def error(self, index: int, message: str) -> CompileError:
+    def place(self, index: int) -> tuple[str, int]:
+        """The token's file and line."""
         position = self.tokens[index].start
         *_, marker = _MARKER.finditer(self._text, 0, position)
         line = int(marker[1]) + self._text.count("\n", marker.end(), position) - 1
-        path = re.sub(r"\\(.)", r"\1", marker[2])
+        return re.sub(r"\\(.)", r"\1", marker[2]), line
+
+    def error(self, index: int, message: str) -> CompileError:
+        path, line = self.place(index)
         return CompileError(f"{path}:{line}: error: {message}\n")
 
     def render(self) -> str:

@@ -4,13 +4,17 @@
 #include <cstddef>
 #include <cstring>
 
-#include "foothill/abi.h"
+#include "foothill/abi/simt.h"
 
 using foothill::abi::Engine;
 using foothill::abi::Image;
 using foothill::abi::Kernel;
 
 __thread int64_t block_idx, block_num;
+
+namespace foothill::simt::variables {
+__thread abi::Dimensions threadIdx, blockIdx, blockDim, gridDim;
+}
 
 namespace foothill {
 Engine engine;  // kernels declare it const, which spares each use a hook

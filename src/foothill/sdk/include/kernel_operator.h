@@ -1,6 +1,10 @@
 // Ascend C's basic API, and its high-level functions apart from Matmul.
 #pragma once
 
+#ifdef __NPU_COMPILER_INTERNAL_PURE_SIMT__
+#error "kernel_operator.h is for SIMD kernels; with --enable-simt, include simt_api/asc_simt.h"
+#endif
+
 #include "adv_api/kernel_api.h"
 #include "adv_api/utils/init_global_memory.h"
 #include "basic_api/kernel_common.h"
@@ -37,3 +41,7 @@
 #include "basic_api/kernel_utils_base.h"
 #include "foothill/tensor_operators.h"
 #include "foothill/tiling.h"
+
+#if __NPU_ARCH__ == 3510
+#include "simt_api/cpp/kernel_simt_intf.h"
+#endif

@@ -107,6 +107,7 @@ class Replay {
   void judge(const Conflict& conflict, Access earlier, Access later, Range part) {
     const Traffic::Stamp& stamp = earlier.record->stamp;
     if (earlier.core == later.core && earlier.epoch().block == later.epoch().block) return;
+    if (stamp.pipe == Pipe::V && later.record->stamp.pipe == Pipe::V) return;  // SIMT threads have judged each other
     if (stamp.time <= later.epoch().knowledge.about(earlier.core->assignment().number)[static_cast<int>(stamp.pipe)])
       return;
     if (conflict.one != Kind::kLineWrite && polled_.overlaps(part)) return;

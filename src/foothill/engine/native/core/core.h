@@ -33,8 +33,7 @@ struct Chip {
 
 namespace simt {
 class Block;
-class History;
-}  // namespace simt
+}
 
 // What a launch asks for beside its number of blocks. Only a SIMT kernel has dimensions.
 struct Shape {
@@ -53,7 +52,6 @@ struct Launch {
   Shape shape;
   std::atomic<bool> faulted{false};
   Meeting meeting{};
-  std::shared_ptr<simt::History> thread_history{};
 };
 
 // One core's share of a launch: the blocks `first_block`, `first_block + block_step`, and so on.

@@ -33,6 +33,7 @@ std::string text_at(Core& core, Origin origin, uint64_t address) {
 }
 
 std::string prefix(Core& core) {
+  if (core.threads != nullptr) return "";
   int64_t cores = core.read_register(abi::Register::kBlockCount) * core.read_register(abi::Register::kTaskRatio);
   return (core.on_cube() ? "[AIC Block " : "[AIV Block ") +
          std::to_string(core.read_register(abi::Register::kBlockIndex)) + '/' + std::to_string(cores) + "] ";

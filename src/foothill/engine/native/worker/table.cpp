@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "core/core.h"
+#include "simt/block.h"
 
 #define ORIGIN(name) (Origin{__builtin_return_address(0), name})
 
@@ -9,6 +10,13 @@ namespace foothill::engine {
 namespace {
 
 Core& core() { return *Core::current(); }
+
+// Through a raw pointer, by a SIMT thread or else by the scalar unit.
+template <simt::Touch kTouch, auto kByScalarUnit, bool kWrites>
+void touch(uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
+  if (core().threads != nullptr) return core().threads->access(pc, address, size, alignment, kTouch);
+  (core().*kByScalarUnit)(pc, address, size, alignment, kWrites);
+}
 
 void scalar(const char* name, const abi::Operand* operand, void* value, uint32_t size, bool writes) {
   uint64_t alignment = size <= sizeof(uint64_t) ? size & -size : 1;
@@ -28,18 +36,10 @@ int32_t event_id(abi::EventAction action, Pipe source, Pipe destination, int32_t
 abi::Engine make_table() {
   abi::Engine table{};
   table.stack_mask = -Fiber::kStackBytes;
-  table.load = [](uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
-    core().access_raw(pc, address, size, alignment, false);
-  };
-  table.store = [](uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
-    core().access_raw(pc, address, size, alignment, true);
-  };
-  table.poll = [](uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
-    core().access_volatile(pc, address, size, alignment, false);
-  };
-  table.post = [](uint64_t address, uint64_t size, uint64_t alignment, const void* pc) {
-    core().access_volatile(pc, address, size, alignment, true);
-  };
+  table.load = touch<simt::Touch::kRead, &Core::access_raw, false>;
+  table.store = touch<simt::Touch::kWrite, &Core::access_raw, true>;
+  table.poll = touch<simt::Touch::kPoll, &Core::access_volatile, false>;
+  table.post = touch<simt::Touch::kSignal, &Core::access_volatile, true>;
   table.trap = [](const char* assertion, const void* pc) {
     core().fail("trap", {pc}, {{"assertion", assertion != nullptr ? assertion : ""}});
   };

@@ -20,6 +20,8 @@
 #define __cc__ __foothill_cc__
 #define __fbuf__ __foothill_fbuf__
 #define __biasbuf__ __foothill_biasbuf__
+#define __launch_bounds__(...) __attribute__((foothill_launch_bounds(__VA_ARGS__)))
+#define __simt_vf__ __aicore__ __attribute__((foothill_simt_vf))
 #else
 // Any other compiler sees only declarations of kernels.
 #define __global__
@@ -39,10 +41,15 @@
 #define __cc__
 #define __fbuf__
 #define __biasbuf__
+#define __launch_bounds__(...)
+#define __simt_vf__
 #endif
 
 // A source for several chips may leave functions with these marks where only the host's pass sees them.
 #define __simd_vf__ __aicore__
 #define __simd_callee__ __aicore__
+#define __simt_callee__ __aicore__
+#define __callee__ __aicore__
+#define LAUNCH_BOUND __launch_bounds__
 
 #define __align__(bytes) __attribute__((aligned(bytes)))

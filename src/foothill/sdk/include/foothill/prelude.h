@@ -73,7 +73,7 @@ void launch(const Arguments&... arguments) {
   char block[layout<Function>.size + 1] = {};
   const abi::Parameter* parameter = layout<Function>.parameters;
   (__builtin_memcpy(block + parameter++->offset, (const void*)&arguments, sizeof(Arguments)), ...);
-  Launch::submit(foothill_binary, signature<Function, kernel>(), block, layout<Function>.size);
+  ShapedLaunch::submit(foothill_binary, signature<Function, kernel>(), block, layout<Function>.size);
 }
 
 // An aclrtlaunch_ function takes any pointer as void*, a number as it is, and anything else by its address.
@@ -104,17 +104,28 @@ void call_with(void (*kernel)(Parameters...), const char* block, std::index_sequ
   kernel(*reinterpret_cast<const Parameters*>(block + layout<void(Parameters...)>.parameters[index].offset)...);
 }
 
-template <class Function, Function* kernel>
+namespace simt {
+template <class Body>
+void run_kernel(const Body& body);
+}
+
+template <class Function, Function* kernel, bool is_simt>
 void enter(const char* block) {
   bind_variables(reinterpret_cast<const uint64_t*>(block + (layout<Function>.size + 7) / 8 * 8));
-  call_with(kernel, block, std::make_index_sequence<Layout<Function>::kCount>());
+  auto body = [block] { call_with(kernel, block, std::make_index_sequence<Layout<Function>::kCount>()); };
+  if constexpr (is_simt) {
+    simt::run_kernel(body);
+  } else {
+    body();
+  }
 }
 
 // What the engine needs of a kernel, and then what only the driver reads (toolchain/image.py).
 struct Description {
   abi::Kernel kernel;
   uint32_t cores, schedule_mode, tiling_key_count;
-  const uint64_t* tiling_keys;  // each is followed by its cores
+  uint16_t max_threads, unreserved_bytes;  // older objects have zeros here
+  const uint64_t* tiling_keys;             // each is followed by its cores
   const Initial* const* initials;
 };
 
@@ -122,14 +133,18 @@ template <uint64_t... keys>
 inline constexpr uint64_t tiling_keys[] = {keys..., 0};
 
 // The bytes of `cores` are the cube cores of a block, its vector cores, and whether they were given as a ratio.
-template <class Function, Function* kernel, uint32_t cores, uint32_t mode, uint64_t... keys>
-inline constexpr Description description{{signature<Function, kernel>(), enter<Function, kernel>, cores >> 16,
-                                          cores >> 8 & 0xff, Layout<Function>::kCount, layout<Function>.parameters},
-                                         cores,
-                                         mode,
-                                         sizeof...(keys) / 2,
-                                         tiling_keys<keys...>,
-                                         foothill_initials};
+template <class Function, Function* kernel, uint32_t cores, uint32_t mode, uint16_t threads, uint16_t unreserved,
+          uint64_t... keys>
+inline constexpr Description description{
+    {signature<Function, kernel>(), enter<Function, kernel, threads != 0>, cores >> 16, cores >> 8 & 0xff,
+     Layout<Function>::kCount, layout<Function>.parameters},
+    cores,
+    mode,
+    sizeof...(keys) / 2,
+    threads,
+    unreserved,
+    tiling_keys<keys...>,
+    foothill_initials};
 
 // On the device, a kernel's body begins by naming this. The linker gathers all of them into the image's list.
 template <class Function, Function* kernel, auto... traits>
