@@ -465,7 +465,7 @@ LIMITS = {
     "row longer than its room": (SUMMED, (2, 64, 64, 0), (2, 64, 65, 0), "param-range"),
     "channels": (QUANT["scales"], (2, 32), (2, 48), "param-range"),
     "scaled columns": (DEQUANT_SCALAR, (2, 16, 16), (2, 16, 17), "param-range"),
-    "groups with offsets": (EXPANSIONS["channels"][0], (6, 64, 1, 64), (6, 64, 2, 64), "param-range"),
+    "groups with offsets": (EXPANSIONS["channels"][0], (6, 64, 6, 64), (6, 64, 2, 64), "param-range"),
     "stale tiling": (TOPS["float", "NORMAL", 0, 0], (2, 64, 5, 1, 0), (2, 64, 5, 1, 1), "param-range"),
     "padding": (PAD, (16, 27, 27, 2, 3), (16, 27, 27, 2, 4), "param-range"),
     "height": (TRANSPOSES["int32_t"], (7, 16, 8), (7, 24, 8), "param-range"),

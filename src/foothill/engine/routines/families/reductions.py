@@ -52,8 +52,9 @@ class MeanParams(Record):
 
 def _rows_of(dst: Tensor, src: Tensor, params: SumParams | MeanParams) -> Array:
     src.require(*REALS)
-    require_range("n", params.n, 1, max(params.inner, 1))
+    require_range("n", params.n, 1)
     if params.outter > 1:
+        require_range("inner", params.inner, params.n)
         require_multiple("inner", params.inner, src.block)
     dst.keep_apart(src, may_coincide=True)
     return src.read(params.outter, params.n, strides=(params.inner, 1))

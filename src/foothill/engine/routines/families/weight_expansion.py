@@ -103,16 +103,18 @@ def per_channel(
     channels = width if width and not (transposed or offset) else _count_of(src) // k
     groups = (width if transposed else height) or 1
     if transposed:
-        require_multiple("k", k, BLOCK_BYTES * (2 if src.type == "int4b_t" else 1))
         heeds_groups = _borrow_transposed(tmp, dst.type, scale.size, 2 if offset else 1, channels, k, groups)
+        of_weights = BLOCK_BYTES * (2 if src.type == "int4b_t" else 1)
+        require_multiple("k", k, groups * of_weights if heeds_groups else dst.block)
     else:
         heeds_groups = not offset
         if dst.type == "bfloat16_t":
             at_once = offset and tmp.bytes >= 8 * scale.size + REPEAT_BYTES * k
             tmp.borrow(8 * channels, 8 * channels + REPEAT_BYTES * min(k, _MAX_REPEATS) if at_once else 0)
     if groups > 1 and not heeds_groups:
-        message = f"`scale` has {groups} groups, but in this form a card applies one scale to a whole channel"
-        scale.report(refusal(message, "make one call for each group"))
+        if groups < k and scale.size >= groups * channels:  # else the shape is the weights', which does no harm
+            message = f"`scale` has {groups} groups, but in this form a card applies one scale to a whole channel"
+            scale.report(refusal(message, "make one call for each group"))
         groups = 1
     require_multiple("k", k, groups)
     shape, of_factors = (
