@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from foothill.chips import ARCH_950
-from foothill.formulas import curves
+from foothill.formulas import curves, moments
 from foothill.operators.datatype import FLOATS, DataType
-from foothill.operators.families import moments
+from foothill.operators.families.channels import affine, all_but_channels, per_channel
 from foothill.operators.families.layer_checks import (
     masked,
     present,
@@ -61,7 +61,7 @@ def group_norm_silu_v2(
 
     def compute() -> None:
         standard, mean, rstd = moments.standardize(self.values.reshape(grouped), (2,), eps)
-        y = moments.affine(standard.reshape(self.shape), gamma, beta, moments.per_channel(self))
+        y = affine(standard.reshape(self.shape), gamma, beta, per_channel(self))
         store((out, curves.SILU.value(y) if activate_silu else y), (mean_out, mean), (rstd_out, rstd))
 
     return compute
@@ -121,7 +121,7 @@ def group_norm_backward(
         output_mask, gradInput=grad_input, gradGammaOut=grad_gamma_out, gradBetaOut=grad_beta_out
     )
     _require_lengths(input, N, C, HxW)
-    grouped, others = _grouped(input, group), moments.all_but_channels(input)
+    grouped, others = _grouped(input, group), all_but_channels(input)
     require_alike(input, grad_out, to_input)
     require_size(N * group, mean, rstd)
     require_size(C, gamma, to_gamma, to_beta)
@@ -129,7 +129,7 @@ def group_norm_backward(
     def compute() -> None:
         g, scale = grad_out.values, rstd.values.reshape(N, group, 1)
         standard = (input.values.reshape(grouped) - mean.values.reshape(N, group, 1)) * scale
-        weighted = moments.affine(g, gamma, None, moments.per_channel(input)).reshape(grouped)
+        weighted = affine(g, gamma, None, per_channel(input)).reshape(grouped)
         store(
             (to_beta, g.sum(others)),
             (to_gamma, (g * standard.reshape(g.shape)).sum(others)),
@@ -145,12 +145,12 @@ def _saves_variance(x: Input) -> bool:
 
 
 def _batch_statistics(x: Input) -> tuple[Any, Any]:
-    mean, variance = moments.mean_and_variance(x.values, moments.all_but_channels(x))
+    mean, variance = moments.mean_and_variance(x.values, all_but_channels(x))
     return mean if x.size else np.zeros_like(mean), variance
 
 
 def _stored_statistics(x: Input, mean: Input | None, variance: Input | None) -> tuple[Any, Any]:
-    shape = moments.per_channel(x)
+    shape = per_channel(x)
     return mean.values.reshape(shape) if mean else 0, variance.values.reshape(shape) if variance else np.float32(1)
 
 
@@ -182,7 +182,7 @@ def batch_norm(
     def compute() -> None:
         mean, variance = _batch_statistics(input) if training else _stored_statistics(input, running_mean, running_var)
         rstd = moments.reciprocal_root(variance, eps)
-        output.set(moments.affine((input.values - mean) * rstd, weight, bias, moments.per_channel(input)))
+        output.set(affine((input.values - mean) * rstd, weight, bias, per_channel(input)))
         if training:
             store((save_mean, mean), (save_invstd, variance if _saves_variance(input) else rstd))
             count = math.prod((input.shape[0], *input.shape[2:]))
@@ -218,10 +218,10 @@ def batch_norm_backward(
         each.leave_alone()
 
     def compute() -> None:
-        g, axes = grad_out.values, moments.all_but_channels(input)
+        g, axes = grad_out.values, all_but_channels(input)
         mean, spread = _stored_statistics(input, *statistics)
         rstd = spread if training and not _saves_variance(input) else moments.reciprocal_root(spread, eps)
-        standard, weighted = (input.values - mean) * rstd, moments.affine(g, weight, None, moments.per_channel(input))
+        standard, weighted = (input.values - mean) * rstd, affine(g, weight, None, per_channel(input))
         store(
             (to_bias, g.sum(axes)),
             (to_weight, (g * standard).sum(axes)),
@@ -251,10 +251,10 @@ def batch_norm_elementwise(
     """`invstd` already includes `eps`."""
     require_per_channel(input, weight, bias, mean, invstd)
     output.expect(input.shape, cast_from=input.dtype)
-    shape = moments.per_channel(input)
+    shape = per_channel(input)
 
     def compute() -> None:
         standard = (input.values - mean.values.reshape(shape)) * invstd.values.reshape(shape)
-        output.set(moments.affine(standard, weight, bias, shape))
+        output.set(affine(standard, weight, bias, shape))
 
     return compute

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from foothill.errors import unsupported
+from foothill.formulas.softmax import log_probabilities
 from foothill.operators.datatype import FLOATS, INDICES, DataType
 from foothill.operators.descriptors import Array
 from foothill.operators.families.layer_checks import chosen, require_alike, require_size, store
 from foothill.operators.families.losses import Reduction
-from foothill.operators.families.softmax import log_probabilities
 from foothill.operators.inference import broadcast
 from foothill.operators.operands import Input, Operand, Output, require
 from foothill.operators.operator import Compute, operator

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from foothill.errors import unsupported
 from foothill.operators.datatype import FLOATS
 from foothill.operators.descriptors import Array
-from foothill.operators.families import moments
+from foothill.operators.families.channels import affine, all_but_channels, per_channel
 from foothill.operators.families.cube import CubeMath
 from foothill.operators.families.layer_checks import masked, require_channels_first, require_size, store
 from foothill.operators.families.weight_layouts import FORMAT_Z, from_filter_tiles
@@ -138,7 +138,7 @@ def convolution(
 
     def compute() -> None:
         product = apply(rounded(input.values), rounded(read_weight()))
-        output.set(moments.affine(product, None, bias, moments.per_channel(output)))
+        output.set(affine(product, None, bias, per_channel(output)))
 
     return compute
 
@@ -191,7 +191,7 @@ def convolution_backward(
 
     def compute() -> None:
         g = rounded(grad_output.values)
-        store((to_bias, grad_output.values.sum(moments.all_but_channels(grad_output))))
+        store((to_bias, grad_output.values.sum(all_but_channels(grad_output))))
         if to_weight:
             x = rounded(input.values)
             to_weight.set(conv.to_weight(g, x) if transposed else conv.to_weight(x, g))

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from foothill.formulas import curves
+from foothill.formulas import curves, moments
 from foothill.operators.datatype import FLOATS
-from foothill.operators.families import moments
+from foothill.operators.families.channels import affine, all_but_channels, per_channel
 from foothill.operators.families.layer_checks import masked, require_alike, require_channels_first, require_size, store
 from foothill.operators.operands import Input, Operand, Output, Shape, require
 from foothill.operators.operator import Compute, operator
@@ -20,7 +20,7 @@ def _grouped(x: Input, groups: int, data_format: str | None, *statistics: Operan
 
 
 def _affine(standard: Any, x: Input, gamma: Input, beta: Input | None) -> Any:
-    return moments.affine(standard.reshape(x.shape), gamma, beta, moments.per_channel(x))
+    return affine(standard.reshape(x.shape), gamma, beta, per_channel(x))
 
 
 @operator("GroupNormSwish", "group_norm_swish", FLOATS, generated=True)
@@ -67,7 +67,7 @@ def group_norm_swish_grad(
     dbeta_out: Output,
 ) -> Compute:
     to_gamma, to_beta = masked((dgamma_is_require, dbeta_is_require), dgammaOut=dgamma_out, dbetaOut=dbeta_out)
-    grouped, others = _grouped(x, num_groups, data_format_optional, mean, rstd), moments.all_but_channels(x)
+    grouped, others = _grouped(x, num_groups, data_format_optional, mean, rstd), all_but_channels(x)
     require_size(x.shape[1], gamma, beta, to_gamma, to_beta)
     require_alike(x, dy, dx_out)
 

@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 from foothill.errors import unsupported
+from foothill.formulas import moments
 from foothill.operators.datatype import FLOATS, DataType
 from foothill.operators.descriptors import Array
-from foothill.operators.families import moments
+from foothill.operators.families.channels import affine
 from foothill.operators.families.layer_checks import masked, require_alike, require_size, store
 from foothill.operators.inference import reduced
 from foothill.operators.operands import Input, Operand, Output, Shape, require
@@ -42,7 +43,7 @@ class Rows:
         """Of LayerNorm's input, weight and bias."""
         g, scale = dy.values, self.statistic(rstd)
         standard = (x - self.statistic(mean)) * scale
-        dx = moments.through_standardizing(moments.affine(g, weight, None, self.shape), standard, scale, self.axes)
+        dx = moments.through_standardizing(affine(g, weight, None, self.shape), standard, scale, self.axes)
         return dx, (g * standard).sum(self.outer), g.sum(self.outer)
 
 
@@ -67,7 +68,7 @@ def layer_norm(
 
     def compute() -> None:
         standard, mean, rstd = moments.standardize(input.values, rows.axes, eps)
-        y = moments.affine(standard, weight_optional, bias_optional, rows.shape)
+        y = affine(standard, weight_optional, bias_optional, rows.shape)
         store((out, y), (mean_out_optional, mean), (rstd_out_optional, rstd))
 
     return compute
@@ -156,7 +157,7 @@ def add_layer_norm(
     def compute() -> None:
         x = x1.values + x2.values + (bias_optional.values if bias_optional else 0)
         standard, mean, rstd = moments.standardize(x, rows.axes, epsilon)
-        y = moments.affine(standard, gamma, beta, rows.shape)
+        y = affine(standard, gamma, beta, rows.shape)
         store((y_out, y), (mean_out, mean), (rstd_out, rstd), (x_out if additional_output else None, x))
 
     return compute
@@ -206,7 +207,7 @@ def deep_norm(
 
     def compute() -> None:
         standard, mean, rstd = moments.standardize(alpha * x.values + gx.values, rows.axes, epsilon)
-        store((y_out, moments.affine(standard, gamma, beta, rows.shape)), (mean_out, mean), (rstd_out, rstd))
+        store((y_out, affine(standard, gamma, beta, rows.shape)), (mean_out, mean), (rstd_out, rstd))
 
     return compute
 

@@ -1,12 +1,10 @@
 """RmsNorm and its fusions."""
 
-from typing import Any
-
 import numpy as np
 
+from foothill.formulas import moments
 from foothill.operators.datatype import FLOATS, DataType
-from foothill.operators.descriptors import Array
-from foothill.operators.families import moments
+from foothill.operators.families.channels import affine
 from foothill.operators.families.layer_checks import present, require_alike, require_size, store
 from foothill.operators.families.layer_norms import Rows
 from foothill.operators.families.quantization import rounded
@@ -25,10 +23,6 @@ def _rms_rows(x: Input, gamma: Input, epsilon: float, rstd: Operand | None) -> R
     return rows
 
 
-def _rstd(x: Array, rows: Rows, epsilon: float) -> Any:
-    return moments.reciprocal_root(np.square(x).mean(rows.axes, keepdims=True), epsilon)
-
-
 def _declare_rms_norm(name: str, header: str, added_to_gamma: int) -> None:
     @operator(name, header, FLOATS, generated=True)
     def rms_norm(x: Input, gamma: Input, epsilon: float, y_out: Output, rstd_out: Output) -> Compute:
@@ -37,7 +31,7 @@ def _declare_rms_norm(name: str, header: str, added_to_gamma: int) -> None:
 
         def compute() -> None:
             values = x.values
-            rstd = _rstd(values, rows, epsilon)
+            rstd = moments.reciprocal_rms(values, rows.axes, epsilon)
             store((y_out, values * rstd * (gamma.values + added_to_gamma)), (rstd_out, rstd))
 
         return compute
@@ -62,8 +56,8 @@ def add_rms_norm(
 
     def compute() -> None:
         x = cast(x1.values + x2.values, x1.dtype).astype(np.float32, copy=False)
-        rstd = _rstd(x, rows, epsilon)
-        store((y_out, moments.affine(x * rstd, gamma, None, rows.shape)), (rstd_out, rstd), (x_out, x))
+        rstd = moments.reciprocal_rms(x, rows.axes, epsilon)
+        store((y_out, affine(x * rstd, gamma, None, rows.shape)), (rstd_out, rstd), (x_out, x))
 
     return compute
 
@@ -124,12 +118,12 @@ def _add_rms_norm_quant(
 
     def compute() -> None:
         x = x1.values + x2.values
-        normal = x * _rstd(x, rows, epsilon) * gamma.values
+        normal = x * moments.reciprocal_rms(x, rows.axes, epsilon) * gamma.values
         y = normal + beta_optional.values if beta_optional else normal
         for out, scales, zero_points in results:
             shape = rows.shape if scales.size > 1 else ()
             scaled = (np.divide if div_mode else np.multiply)(y, scales.values.reshape(shape))
-            out.set(rounded(moments.affine(scaled, None, zero_points, shape), out.dtype))
+            out.set(rounded(affine(scaled, None, zero_points, shape), out.dtype))
         store((x_out, x), (rms_norm_out, normal))
 
     return compute

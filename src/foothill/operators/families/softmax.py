@@ -5,26 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from foothill.formulas.softmax import log_probabilities, probabilities, through_softmax
 from foothill.operators.datatype import DOUBLE, FLOATS
-from foothill.operators.descriptors import Array
 from foothill.operators.families.layer_checks import require_alike
 from foothill.operators.operands import Input, Output
 from foothill.operators.operator import Compute, operator
-
-
-def _shifted(x: Array, axis: int) -> Any:
-    """With 0 as the greatest, so that no exponential overflows."""
-    return x - x.max(axis, keepdims=True, initial=-np.inf)
-
-
-def probabilities(x: Array, axis: int) -> Any:
-    powers = np.exp(_shifted(x, axis))
-    return powers / powers.sum(axis, keepdims=True)
-
-
-def log_probabilities(x: Array, axis: int) -> Any:
-    shifted = _shifted(x, axis)
-    return shifted - np.log(np.exp(shifted).sum(axis, keepdims=True))
 
 
 def _along(dim: int, formula: Callable[..., Any], out: Output, first: Input, *others: Input) -> Compute:
@@ -46,7 +31,7 @@ def log_softmax(self: Input, dim: int, out: Output) -> Compute:
 
 @operator("SoftmaxBackward", "softmax_backward", FLOATS)
 def softmax_backward(grad_output: Input, output: Input, dim: int, out: Output) -> Compute:
-    return _along(dim, lambda g, y, axis: y * (g - (g * y).sum(axis, keepdims=True)), out, grad_output, output)
+    return _along(dim, through_softmax, out, grad_output, output)
 
 
 @operator("LogSoftmaxBackward", "logsoftmax_backward", FLOATS)

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from foothill.formulas import moments
 from foothill.operators.datatype import FLOATS, DataType
-from foothill.operators.families import moments
 from foothill.operators.families.channel_norms import require_per_channel
+from foothill.operators.families.channels import affine, all_but_channels, per_channel
 from foothill.operators.families.layer_checks import masked, require_alike, require_channels_first, require_size, store
 from foothill.operators.operands import InOut, Input, Output
 from foothill.operators.operator import Compute, Float32, operator
@@ -32,7 +33,7 @@ def sums(x: Input, sum: Output, square_sum: Output) -> Compute:
     require_channels_first(x)
     sum.expect(x.shape[1:2], DataType.FLOAT)
     require_alike(sum, square_sum)
-    axes = moments.all_but_channels(x)
+    axes = all_but_channels(x)
     return lambda: store((sum, x.values.sum(axes)), (square_sum, np.square(x.values).sum(axes)))
 
 
@@ -119,8 +120,8 @@ def gradient_sums(
         weight.leave_alone()
 
     def compute() -> None:
-        g, axes = grad_out.values, moments.all_but_channels(input)
-        plain, centred = g.sum(axes), (g * (input.values - mean.values.reshape(moments.per_channel(input)))).sum(axes)
+        g, axes = grad_out.values, all_but_channels(input)
+        plain, centred = g.sum(axes), (g * (input.values - mean.values.reshape(per_channel(input)))).sum(axes)
         store(*zip(outputs, (plain, centred, centred * invstd.values, plain), strict=True))
 
     return compute
@@ -141,11 +142,11 @@ def input_gradient(
     require_per_channel(input, mean, invstd, weight, sum_dy, sum_dy_xmu)
     grad_out.require_shape(input.shape)
     grad_input.expect(input.shape, cast_from=input.dtype)
-    shape = moments.per_channel(input)
+    shape = per_channel(input)
 
     def compute() -> None:
         centre, rstd, plain, centred = (each.values.reshape(shape) for each in (mean, invstd, sum_dy, sum_dy_xmu))
         shared = (plain + (input.values - centre) * rstd**2 * centred) / counter.to(DataType.FLOAT).sum()
-        grad_input.set(moments.affine((grad_out.values - shared) * rstd, weight, None, shape))
+        grad_input.set(affine((grad_out.values - shared) * rstd, weight, None, shape))
 
     return compute
