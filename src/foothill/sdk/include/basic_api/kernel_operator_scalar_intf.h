@@ -104,3 +104,24 @@ inline bfloat16_t ToBfloat16(const float& fVal) { return Cast(fVal); }
 inline float ToFloat(const bfloat16_t& bVal) { return Cast(bVal); }
 
 }  // namespace AscendC
+
+// The vendor's compiler knows min and max without a namespace. The empty pack lets any other such function win.
+inline namespace foothill_builtins {
+
+template <class T, class U, class... None>
+using foothill_extremum = std::enable_if_t<std::is_arithmetic_v<T> && std::is_arithmetic_v<U> && sizeof...(None) == 0,
+                                           std::common_type_t<T, U>>;
+
+template <class T, class U, class... None>
+constexpr foothill_extremum<T, U, None...> min(T first, U second, None...) {
+  std::common_type_t<T, U> a = first, b = second;
+  return b < a ? b : a;
+}
+
+template <class T, class U, class... None>
+constexpr foothill_extremum<T, U, None...> max(T first, U second, None...) {
+  std::common_type_t<T, U> a = first, b = second;
+  return a < b ? b : a;
+}
+
+}  // namespace foothill_builtins
