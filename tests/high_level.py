@@ -76,6 +76,16 @@ class Outcome:
         skipped = [written.get(name, 0) for name in NAMES]
         return all((self._before[at, start:] == self._after[at, start:]).all() for at, start in enumerate(skipped))
 
+    def check(self, types, floor=0.1, **expected):
+        """The tensors have these types in turn, and nothing else changed. Below the `floor`, errors are absolute."""
+        assert self.rules == []
+        sizes = {}
+        for (name, values), type in zip(expected.items(), types, strict=True):
+            actual, error = self.tensor(name, dtype_of(type), *values.shape), 2e-3 if type == "half" else 2e-5
+            np.testing.assert_allclose(actual.astype("f8"), values, rtol=error, atol=error * floor, err_msg=name)
+            sizes[name] = actual.nbytes
+        assert self.untouched(**sizes)
+
 
 def runner(client, findings):
     data = client.malloc(len(NAMES) * REGION_BYTES)
