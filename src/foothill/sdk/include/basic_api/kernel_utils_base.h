@@ -2,6 +2,7 @@
 #pragma once
 
 #include "basic_api/kernel_utils.h"
+#include "foothill/mask.h"
 #include "foothill/results.h"
 
 namespace AscendC {
@@ -10,6 +11,8 @@ struct AscendCUtils {
   FOOTHILL_INLINE static int64_t GetRsvdCnt() {
     return foothill::read_result("GetRsvdCnt", foothill::ResultRegister::kKept);
   }
+
+  FOOTHILL_INLINE static void SetOverflow(uint64_t ctrlValue) { SetCtrlSpr<48, 48>(ctrlValue == 1); }
 
   static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
   static constexpr int32_t GetC0Count(int32_t dtypeSize) { return DEFAULT_C0_SIZE / dtypeSize; }
