@@ -139,7 +139,7 @@ def test_random_plans_are_valid(planner):
         check_blocks(t, calls, *space)
         check_cores(t, calls)
         assert t.isBias == calls["EnableBias"][0]
-        assert t.iterateOrder in ((0, 1), (0,), (1,))[calls["SetTraverse"][0]]
+        assert t.iterateOrder == (calls["SetTraverse"] == (2,))
         assert [made.call(f"GetBase{axis}")[0] for axis in "MNK"] == [t.baseM, t.baseN, t.baseK]
         assert made.call("GetSingleShape")[1][:3] == [t.singleCoreM, t.singleCoreN, t.singleCoreK]
         assert made.call("GetCoreNum")[1][:3] == [t.usedCoreNum, ceil(t.M, t.singleCoreM), ceil(t.N, t.singleCoreN)]

@@ -165,7 +165,7 @@ def _request(raw: RawRequest) -> Request:
         most_single=_wishes(raw.mostSingle),
         single_alignment=_wishes(raw.singleAlignment),
         base=_wishes(raw.base),
-        traverse=_member(MatrixTraverse, raw.traverse),
+        n_first=_member(MatrixTraverse, raw.traverse) is MatrixTraverse.FIRSTN,
         schedule=_member(ScheduleType, raw.schedule),
         batches_in_l1=0 if raw.normalBatches else raw.batches,
         batched=raw.batches > 0,

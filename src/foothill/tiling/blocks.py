@@ -1,10 +1,12 @@
 """The base block: what one instruction of the cube multiplies, from L0A and L0B into L0C."""
 
 import itertools
+from typing import NamedTuple
 
 from foothill.tiling.request import (
     FRACTAL,
     SUM_BYTES,
+    WIDE_ROW,
     Axes,
     CubeFormat,
     Request,
@@ -16,7 +18,15 @@ from foothill.tiling.request import (
 
 _LARGEST = Axes(256, 256, 4096)  # that the planner chooses. Kernels size their buffers in UB by M and N.
 _MX_GROUP = 32  # the elements along K that share a scale of one byte
-_SMALLER = "pass smaller sizes to SetFixSplit, or more room to SetBufferSpace"
+SMALLER = "pass smaller sizes to SetFixSplit, or more room to SetBufferSpace"
+
+
+class Footprint(NamedTuple):
+    """Bytes in L1."""
+
+    a: int  # of one block, with its scales
+    b: int
+    columns: int  # of the bias and the quantization factors for one block of C
 
 
 def base_block(request: Request, single: Axes[int]) -> Axes[int]:
@@ -26,7 +36,7 @@ def base_block(request: Request, single: Axes[int]) -> Axes[int]:
         fixed = any(request.base[:2])
         raise impossible(
             f"{'with these fixed sizes, ' * fixed}the smallest base block, {' x '.join(map(str, smallest))}, {reason}",
-            _SMALLER if request.schedule is ScheduleType.INNER_PRODUCT else _schedule_help(request),
+            SMALLER if request.schedule is ScheduleType.INNER_PRODUCT else _schedule_help(request),
         )
     blocks = (Axes(*sizes) for sizes in itertools.product(*choices))
     return max((each for each in blocks if not _overflow(request, each)), key=lambda each: _rank(request, single, each))
@@ -38,11 +48,10 @@ def l0_copies(request: Request, base: Axes[int]) -> tuple[int, int]:
     return min(request.space.l0a // a, 2), min(request.space.l0b // b, 2)
 
 
-def l1_bytes(request: Request, base: Axes[int]) -> tuple[int, int, int]:
-    """Of a block of A, a block of B, and what goes with the columns of a block of C."""
+def footprint(request: Request, base: Axes[int]) -> Footprint:
     scales = base.k // _MX_GROUP * request.scaled
     bias = request.bias.bits // 8 if request.bias else 0
-    return (
+    return Footprint(
         request.a.block_bytes(base.m, base.k) + base.m * scales,
         request.b.block_bytes(base.n, base.k) + base.n * scales,
         base.n * (bias + 8 * request.quant_vector),
@@ -94,13 +103,12 @@ def _overflow(request: Request, base: Axes[int]) -> str:
     """What a block does not fit, or nothing."""
     space = request.space
     sums = 2 if request.schedule is ScheduleType.OUTER_PRODUCT else 1
-    a, b, columns = l1_bytes(request, base)
     for name, needed, room in (
         ("L0A", request.a.block_bytes(base.m, base.k), space.l0a),
         ("L0B", request.b.block_bytes(base.n, base.k), space.l0b),
         ("L0C", base.m * base.n * SUM_BYTES * sums, space.l0c),
         ("the bias table", base.n * SUM_BYTES, space.bias_table if request.bias else None),
-        ("L1", a + b + columns, space.l1),
+        ("L1", sum(footprint(request, base)), space.l1),
     ):
         if room is not None and needed > room:
             return f"needs {needed} bytes of {name}, and there are {room}"
@@ -109,7 +117,7 @@ def _overflow(request: Request, base: Axes[int]) -> str:
 
 def _rank(request: Request, single: Axes[int], base: Axes[int]) -> tuple[int, ...]:
     """Higher is better."""
-    long_rows = base.n >= min(single.n, 512 * 8 // max(request.b.bits, 16)) or single.n < 256
+    long_rows = single.n < WIDE_ROW or base.n >= WIDE_ROW * 16 // max(request.b.bits, 16)  # half as many of float
     m, n = pieces(single.m, base.m), pieces(single.n, base.n)
     loads = single.m * n + single.n * m
     double_buffered = l0_copies(request, base) == (2, 2)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from foothill.tiling.request import (
     FRACTAL,
+    WIDE_ROW,
     Axes,
     CubeFormat,
     Matrix,
@@ -21,7 +22,6 @@ from foothill.tiling.request import (
 )
 
 _MAX_CORES = 256  # more than any chip has, and few enough for a quick search
-_WIDE_ROW = 256  # the elements of a row that is long enough for a copy at full speed
 _USUAL_M, _USUAL_N, _USUAL_K_BYTES = 128, 256, 128  # the base block that the vendor recommends
 
 
@@ -103,7 +103,7 @@ def _rank(request: Request, grid: Axes[int]) -> tuple[int, ...]:
     evenly = all(pieces(size, part) == count for size, part, count in zip(whole, piece, grid, strict=True))
     natural = evenly and _is_natural(whole, grid, min(request.cores, _MAX_CORES))
     rows = [axis for axis, matrix in enumerate((request.a, request.b)) if not matrix.along_k]
-    wide = _WIDE_ROW // FRACTAL
+    wide = WIDE_ROW // FRACTAL
     keeps_rows = cores > 1 and all(piece[axis] >= wide or whole[axis] < wide for axis in rows)
     if any(whole[axis] < wide for axis in rows):  # rows are short anyway
         return holds_base, natural, keeps_rows, grid.n, grid.m, grid.k

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from foothill.tiling import blocks, cores, staging
 from foothill.tiling.cube_tiling import CubeTiling
-from foothill.tiling.request import SUM_BYTES, Axes, MatrixTraverse, Request, TPosition, impossible, pieces
+from foothill.tiling.request import SUM_BYTES, Axes, Request, TPosition, impossible, pieces
 
 _ONE_SCALE_BLOCK_EACH = 0x01010101  # of mxTypePara: scales are fetched at the pace of their operands
 
@@ -20,9 +20,8 @@ def plan(request: Request) -> Plan:
     used_cores, single = cores.split(request)
     _check_batches(request, single)
     base = blocks.base_block(request, single)
-    sizes = blocks.l1_bytes(request, base)
-    staged = staging.staging(request, Axes(*map(pieces, single, base)), sizes)
-    a, b, traverse = staged
+    size = blocks.footprint(request, base)
+    a, b = staging.stages(request, Axes(*map(pieces, single, base)), size)
     copies_in_l0a, copies_in_l0b = blocks.l0_copies(request, base)
     tiling = CubeTiling(
         usedCoreNum=used_cores,
@@ -39,8 +38,8 @@ def plan(request: Request) -> Plan:
         stepKa=a.step_k,
         stepKb=b.step_k,
         isBias=int(request.bias is not None),
-        iterateOrder=int(traverse is MatrixTraverse.FIRSTN),
-        shareL1Size=staging.used_bytes(request, staged, sizes),
+        iterateOrder=int(request.n_first),
+        shareL1Size=staging.used_bytes(request, a, b, size),
         shareL0CSize=base.m * base.n * SUM_BYTES,
         batchM=1,
         batchN=1,
@@ -53,7 +52,7 @@ def plan(request: Request) -> Plan:
     )
     inputs = [each for each in (request.a, request.b, request.bias) if each]
     from_gm = request.scales_in_gm and all(each.position is TPosition.GM for each in inputs)
-    half = staging.used_bytes(request, staged._replace(a=a._replace(copies=1), b=b._replace(copies=1)), sizes)
+    half = staging.used_bytes(request, a._replace(copies=1), b._replace(copies=1), size)
     return Plan(tiling, request.multi_load and from_gm and 2 * half <= request.space.l1)
 
 

@@ -10,6 +10,7 @@ from foothill.status import Status
 T = TypeVar("T")
 
 FRACTAL = 16  # the rows of a fractal, each of 32 bytes
+WIDE_ROW = 256  # the elements of a row that is long enough for a copy at full speed
 SUM_BYTES = 4  # of an element in L0C and in the bias table
 
 
@@ -175,7 +176,7 @@ class Request:
     most_single: Axes[int | None]
     single_alignment: Axes[int | None]
     base: Axes[int | None]
-    traverse: MatrixTraverse
+    n_first: bool  # a core walks along N, and then along M
     schedule: ScheduleType
     batches_in_l1: int  # 0 unless whole batches must fit there
     batched: bool

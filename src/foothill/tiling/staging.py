@@ -1,9 +1,11 @@
-"""Which base blocks wait in L1, and in which order a core walks through C."""
+"""Which base blocks wait in L1."""
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from foothill.tiling.request import Axes, MatrixTraverse, Request, ScheduleType, TPosition, impossible, pieces
+from foothill.tiling.blocks import SMALLER, Footprint
+from foothill.tiling.request import Axes, Request, ScheduleType, TPosition, impossible, pieces
 
 
 class Stage(NamedTuple):
@@ -18,67 +20,47 @@ class Stage(NamedTuple):
         return self.step * self.step_k * self.copies
 
 
-class Staging(NamedTuple):
-    a: Stage
-    b: Stage
-    traverse: MatrixTraverse
-
-
-def staging(request: Request, blocks: Axes[int], sizes: tuple[int, int, int]) -> Staging:
-    """`blocks` counts a core's base blocks, and `sizes` are those of `l1_bytes`."""
-    choices = list(_choices(request, blocks))
-    fitting = [each for each in choices if used_bytes(request, each, sizes) <= request.space.l1]
-    if not fitting:
-        least = min(used_bytes(request, each, sizes) for each in choices)
+def stages(request: Request, blocks: Axes[int], size: Footprint) -> tuple[Stage, Stage]:
+    """Of A and B, for a core that has this many base blocks."""
+    needs = {pair: used_bytes(request, *pair, size) for pair in _pairs(request, blocks)}
+    if (least := min(needs.values())) > request.space.l1:
         raise impossible(
-            f"{request.schedule.name} needs {least} bytes of L1, and there are {request.space.l1}",
-            "pass smaller sizes to SetFixSplit, or more room to SetBufferSpace",
+            f"{request.schedule.name} needs {least} bytes of L1, and there are {request.space.l1}", SMALLER
         )
 
-    def rank(choice: Staging) -> tuple[int, ...]:
-        a, b, traverse = choice
-        total = a.depth * sizes[0] + b.depth * sizes[1]
-        loads = sizes[0] * blocks.m * _loads(a, blocks.m, blocks.n, blocks.k, traverse is MatrixTraverse.FIRSTN)
-        loads += sizes[1] * blocks.n * _loads(b, blocks.n, blocks.m, blocks.k, traverse is MatrixTraverse.FIRSTM)
-        overlapped = sum(
-            each.copies == 2 or each.depth >= count * blocks.k for each, count in zip((a, b), blocks, strict=False)
-        )
+    def rank(pair: tuple[Stage, Stage]) -> tuple[int, ...]:
+        a, b = pair
+        keeps_a, keeps_b = a.depth >= blocks.m * blocks.k, b.depth >= blocks.n * blocks.k
+        loads_of_a = 1 if keeps_a or (request.n_first and a.step_k == blocks.k) else blocks.n
+        loads_of_b = 1 if keeps_b or (not request.n_first and b.step_k == blocks.k) else blocks.m
+        traffic = size.a * blocks.m * loads_of_a + size.b * blocks.n * loads_of_b
+        overlaps = (keeps_a or a.copies == 2) + (keeps_b or b.copies == 2)
         # An operand in TSCM is not Matmul's to allocate, but it takes its share of L1 all the same.
-        return total + sizes[2] <= request.space.l1, -loads, overlapped, total, a.step_k
+        total = a.depth * size.a + b.depth * size.b + size.columns
+        return total <= request.space.l1, -traffic, overlaps, total, a.step_k
 
-    return max(fitting, key=rank)
-
-
-def used_bytes(request: Request, choice: Staging, sizes: tuple[int, int, int]) -> int:
-    a, b, columns = sizes
-    a *= request.a.position is not TPosition.TSCM
-    b *= request.b.position is not TPosition.TSCM
-    return choice.a.depth * a + choice.b.depth * b + columns
+    return max((pair for pair, needed in needs.items() if needed <= request.space.l1), key=rank)
 
 
-def _loads(stage: Stage, own: int, other: int, k: int, stays: bool) -> int:
-    """How often each block of an operand is fetched. It `stays` while the walk moves along the other's axis."""
-    return 1 if stage.step_k == k and (stays or stage.step >= own) else other
+def used_bytes(request: Request, a: Stage, b: Stage, size: Footprint) -> int:
+    operands = (request.a, a.depth * size.a), (request.b, b.depth * size.b)
+    return size.columns + sum(needed for matrix, needed in operands if matrix.position is not TPosition.TSCM)
 
 
-def _choices(request: Request, blocks: Axes[int]) -> Iterator[Staging]:
-    for traverse in [request.traverse] if request.traverse else [MatrixTraverse.FIRSTM, MatrixTraverse.FIRSTN]:
-        paired = request.schedule is ScheduleType.OUTER_PRODUCT and request.multi_load
-        of_a = _stages(blocks.m, blocks.k, paired and traverse is MatrixTraverse.FIRSTN)
-        of_b = _stages(blocks.n, blocks.k, paired and traverse is MatrixTraverse.FIRSTM)
-        if request.schedule is ScheduleType.N_BUFFER_33:
-            of_a, of_b = of_a[:1], [each for each in of_b if each.step_k == blocks.k]
-        for a in of_a:
-            for b in of_b:
-                fewer, more = sorted((pieces(blocks.k, a.step_k), pieces(blocks.k, b.step_k)))
-                if more % fewer == 0:  # MDL nests the two loops over K
-                    yield Staging(a, b, traverse)
+def _pairs(request: Request, blocks: Axes[int]) -> Iterator[tuple[Stage, Stage]]:
+    in_twos = request.schedule is ScheduleType.OUTER_PRODUCT and request.multi_load
+    of_a = _options(blocks.m, blocks.k, least_step=1 + (in_twos and request.n_first))
+    of_b = _options(blocks.n, blocks.k, least_step=1 + (in_twos and not request.n_first))
+    if request.schedule is ScheduleType.N_BUFFER_33:
+        of_a, of_b = of_a[:1], [each for each in of_b if each.step_k == blocks.k]
+    for a, b in itertools.product(of_a, of_b):
+        fewer, more = sorted((pieces(blocks.k, a.step_k), pieces(blocks.k, b.step_k)))
+        if more % fewer == 0:  # MDL nests the two loops over K
+            yield a, b
 
 
-def _stages(own: int, k: int, paired: bool) -> list[Stage]:
-    """The whole operand first, then all of K, then parts of K. A `paired` one is used two blocks at a time."""
-    least = 2 if paired else 1
-    stages = [Stage(max(own, least), k, 1), Stage(least, k, 1)]
-    stages += [Stage(least, k, 2)] * (own > least)
-    parts = [1 << power for power in range((k - 1).bit_length())]
-    return stages + [Stage(1, step_k, copies) for step_k in parts for copies in (2, 1)]
+def _options(count: int, k: int, least_step: int) -> list[Stage]:
+    """The whole operand first, then all of K, then parts of K."""
+    options = [Stage(max(count, least_step), k, 1), Stage(least_step, k, 1)]
+    options += [Stage(least_step, k, 2)] * (count > least_step)
+    return options + [Stage(1, 1 << power, copies) for power in range((k - 1).bit_length()) for copies in (2, 1)]

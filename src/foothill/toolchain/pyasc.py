@@ -29,6 +29,9 @@ _OPERATION = re.compile(r"^\s*(?:%.*? = )?\"?ascendc\.(?:\w+\.)*(\w+).* loc\((#l
 _LOCATION = re.compile(r'^(#loc\d*) = loc\((?:"(.*)":(\d+):\d+|callsite\((#loc\d*) )', re.MULTILINE)
 # How the names of some operations start, and those of their functions.
 _RENAMED = {"init_queue": "init_buffer", "tensor_desc_get": "get", "data_cache_clean": "data_cache_clean_and"}
+# In a mixed kernel with Matmul, pyasc has the cube core signal that the workspace is ready. The vendor's
+# REGIST_MATMUL_OBJ waits for that. Ours keeps nothing there, so the flag would be left set.
+_WORKSPACE_READY = "ffts_cross_core_sync(PIPE_MTE3, c3873_i64);"
 
 
 def main() -> int:
@@ -43,7 +46,7 @@ def main() -> int:
 
 def _kept(source: Path) -> Path:
     code = os.fsdecode(source.read_bytes())
-    rows = code.split("\n")
+    rows = code.replace(_WORKSPACE_READY, f"// {_WORKSPACE_READY}").split("\n")
     for index, place in _origins(rows, _dumped_ir(code)):
         with contextlib.suppress(OSError, SyntaxError, ValueError):  # such as a notebook's cell, which has no file
             rows[index] += generated.comment(*_statement_at(*place))
