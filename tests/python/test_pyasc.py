@@ -5,6 +5,7 @@ import importlib.util
 import re
 import shutil
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -84,6 +85,22 @@ def test_mixed_kernel_prints_from_both_kinds_of_core(script):
     assert (done.status, done.rules) == (0, []), done.stderr
     cores = ["cube 0", "cube 1", "vector 0", "vector 1", "vector 2", "vector 3"]
     assert sorted(re.findall(r"(\w+ \d) of launch 7\n", done.stdout)) == cores
+
+
+@needs_pyasc
+def test_matmul_in_a_mixed_kernel(script):
+    done = script(KERNELS, "matmul")
+    assert (done.status, done.rules) == (0, []), done.stderr
+
+
+@needs_pyasc
+def test_bindings_of_the_planners_compile(sdk):
+    """Building them, as asc.lib.host does, takes far longer and writes into pyasc's own folder."""
+    bindings = Path(importlib.util.find_spec("asc").origin).parent / "lib/host/bindings"
+    source = "".join(f'#include "{bindings}/{name}.cpp"\n' for name in ("Platform", "Enums", "MatmulApiTiling"))
+    folders = sdk.includes, sysconfig.get_path("include"), importlib.import_module("pybind11").get_include()
+    done = execute([sdk.compiler, "-fsyntax-only", *(f"-I{each}" for each in folders), "-x", "c++", "-"], input=source)
+    assert done.returncode == 0, done.stderr
 
 
 @needs_pyasc

@@ -29,9 +29,13 @@ _OPERATION = re.compile(r"^\s*(?:%.*? = )?\"?ascendc\.(?:\w+\.)*(\w+).* loc\((#l
 _LOCATION = re.compile(r'^(#loc\d*) = loc\((?:"(.*)":(\d+):\d+|callsite\((#loc\d*) )', re.MULTILINE)
 # How the names of some operations start, and those of their functions.
 _RENAMED = {"init_queue": "init_buffer", "tensor_desc_get": "get", "data_cache_clean": "data_cache_clean_and"}
-# In a mixed kernel with Matmul, pyasc has the cube core signal that the workspace is ready. The vendor's
-# REGIST_MATMUL_OBJ waits for that. Ours keeps nothing there, so the flag would be left set.
-_WORKSPACE_READY = "ffts_cross_core_sync(PIPE_MTE3, c3873_i64);"
+# Changes to what pyasc adds around a Matmul. Neither moves a line.
+_ADAPTED = {
+    # The cube core signals that the workspace is ready, for the vendor's REGIST_MATMUL_OBJ. Ours does not wait for it.
+    r"ffts_cross_core_sync\(PIPE_MTE3, c3873_i64\);": r"// \g<0>",
+    # pyasc 1.1.1 passes a TCubeTiling without its last field, which Atlas A2 does not use, and copies it with that.
+    r"(\bTCubeTiling (\w+);\s+for \(size_t i = 0; i < )sizeof\(\2\)": r"\1offsetof(TCubeTiling, mxTypePara)",
+}
 
 
 def main() -> int:
@@ -46,7 +50,7 @@ def main() -> int:
 
 def _kept(source: Path) -> Path:
     code = os.fsdecode(source.read_bytes())
-    rows = code.replace(_WORKSPACE_READY, f"// {_WORKSPACE_READY}").split("\n")
+    rows = _adapted(code).split("\n")
     for index, place in _origins(rows, _dumped_ir(code)):
         with contextlib.suppress(OSError, SyntaxError, ValueError):  # such as a notebook's cell, which has no file
             rows[index] += generated.comment(*_statement_at(*place))
@@ -54,6 +58,12 @@ def _kept(source: Path) -> Path:
     path = cache.directory(f"pyasc/{cache.digest(text)}") / f"{kernel[1] if kernel else source.stem}.cce"
     cache.write_atomically(path, text)
     return path
+
+
+def _adapted(code: str) -> str:
+    for pattern, replacement in _ADAPTED.items():
+        code = re.sub(pattern, replacement, code)
+    return code
 
 
 def _dumped_ir(code: str) -> str:
