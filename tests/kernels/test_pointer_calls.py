@@ -163,3 +163,14 @@ def test_cores_meet(pointers):
     pointers.do("aclrtSynchronizeDevice")
     rows[:2, :8] = rows[0, :8] + rows[2:, :8].sum(0)
     np.testing.assert_array_equal(pointers.download(data, rows.size, "i4"), rows.ravel())
+
+
+MISTAKES = Snippet("asc_copy_gm2ub(x, gm, 0, 1, 0, 0); asc_duplicate((float*)z, 0, 8); asc_copy_ub2gm(gm, z, 32)")
+
+
+def test_findings_use_the_words_of_the_c_api(pointer_library, findings):
+    MISTAKES.run(pointer_library, np.zeros(1))
+    idle, race = findings()
+    assert idle.title == "asc_copy_gm2ub does nothing, since n_burst is 0"
+    assert race.title == "MTE3 reads `z` while V may still be writing it"
+    assert race.help == "put asc_sync_notify and asc_sync_wait(PIPE_V, PIPE_MTE3, EVENT_ID0) between them"

@@ -104,11 +104,11 @@ def _rewrite_cast(source: Source, mark: int, memory: Memory) -> None:
     address = f"::foothill::Address<{_spelled(memory)}>"
     if source[opening] == "<" and source[opening - 1] == "reinterpret_cast":
         closing = source.angle_partner(opening)
-        if source[closing - 1] == "*" and source[closing + 1] == "(":
+        if source[closing - 1] == "*" and source[closing + 1] == "(" and _is_executed(source, mark):
             end = source.partner(closing + 1)
             source.replace(closing + 1, f"({address}(")
             source.replace(end, f"{source.current(end)}.value())")
-    elif source[opening] == "(" and _is_cast(source, opening):
+    elif source[opening] == "(" and _is_cast(source, opening) and _is_executed(source, mark):
         closing = source.partner(opening)
         source.replace(closing, f"{source.current(closing)}({address})")
 
@@ -120,6 +120,11 @@ def _is_cast(source: Source, opening: int) -> bool:
     follows_name = before.isidentifier() and before not in _BEFORE_AN_EXPRESSION
     is_operand = (after[:1].isalnum() or after[:1] in ("_", "(")) and after not in (*_AFTER_PARAMETERS, "nullptr")
     return source[closing - 1] == "*" and is_operand and not follows_name
+
+
+def _is_executed(source: Source, at: int) -> bool:
+    """An image runs no code for the variables of a namespace, so a cast there must stay a constant."""
+    return _scope(source, at)[1] != "namespace"
 
 
 def _spelled(memory: Memory) -> str:
