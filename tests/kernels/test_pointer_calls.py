@@ -58,14 +58,14 @@ def extremes(x, y, z):
     for (int at = 0; at < 128; ++at) offsets[at] = offsets[at] % 500 * 32;
     asc_sync(); asc_gather(to, from, offsets, 70); asc_set_vector_mask(0, 0xf);
     asc_gather_datablock(to + 128, from, offsets, 16, 2, 1); asc_brcb(to + 256, from, 1, 8, 2);
-    asc_gather(to + 384, from, offsets, 1, 2); vgather(to + 400, offsets, (uint32_t)(uint64_t)(from + 8), 8, 1)""",
+    asc_gather(to + 384, from, offsets, 1, 2); vgather(to + 400, offsets, (uint32_t)(uint64_t)(from + 9), 8, 1)""",
     "u4",
 )
 def gathers(x, y, z):
     z[:128] = z[:128] % 500 * 32
     x[:70], x[256:384] = y[z[:70] // 4], y[:16].repeat(8)
     x[128:256].reshape(-1, 8)[::2] = y.reshape(-1, 8)[z[:8] // 32]
-    x[384:388], x[392:396], x[400:404] = y[z[:4] // 4], y[z[64:68] // 4], y[8 + z[:4] // 4]
+    x[384:388], x[392:396], x[400:404] = y[z[:4] // 4], y[z[64:68] // 4], y[9 + z[:4] // 4]
 
 
 @case(

@@ -83,14 +83,18 @@ FOOTHILL_INLINE void gather_blocks(Name name, T* dst, const Exactly<T>* src, con
                                              {dst_block, dst_repeat}});
 }
 
-// The intrinsics take their source last, and as a number.
-template <bool kBlocks, class T, class... Rest>
-FOOTHILL_INLINE void gather_at(Name name, T* dst, const uint32_t* offsets, uint64_t base, Rest... rest) {
-  if constexpr (kBlocks) {
-    gather_blocks(name, dst, reinterpret_cast<const T*>(base), offsets, rest...);
-  } else {
-    gather(name, dst, reinterpret_cast<const T*>(base), offsets, rest...);
-  }
+// The intrinsics take their source last, and as a number. That of elements need not start a block.
+template <class T>
+FOOTHILL_INLINE void gather_at(Name name, T* dst, const uint32_t* offsets, uint64_t base, uint16_t dst_repeat,
+                               uint8_t repeat) {
+  uint32_t rest = base % 32;
+  issue(name, abi::Gather{type_of<T>, in_ub(name, dst, 0), in_ub(name, reinterpret_cast<void*>(base - rest), 2),
+                          in_ub(name, offsets, 1), rest, kMaskRegister, repeat, dst_repeat});
+}
+
+template <class T, class... Rest>
+FOOTHILL_INLINE void gather_blocks_at(Name name, T* dst, const uint32_t* offsets, uint64_t base, Rest... rest) {
+  gather_blocks(name, dst, reinterpret_cast<const T*>(base), offsets, rest...);
 }
 
 template <class T>
