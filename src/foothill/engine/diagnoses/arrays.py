@@ -19,10 +19,10 @@ def outside_array(scene: Scene, name: str, start: int, end: int, capacity: int, 
 
 
 @diagnosis
-def dynamic_ub_exhausted(scene: Scene, fixed: int, dynamic: int, capacity: int) -> Finding:
-    title = f"the arrays need {fixed + dynamic} bytes of UB, which has {capacity}"
-    note = f"the kernel's own arrays take {fixed} bytes, and the launch asks for {dynamic} more"
-    return scene.finding(rules.BUFFER_EXHAUSTED, title, "does not fit", notes=(note,))
+def ub_exhausted(scene: Scene, fixed: int, dynamic: int, capacity: int) -> Finding:
+    title = f"the kernel's arrays need {fixed + dynamic} bytes of UB, which has {capacity}"
+    note = f"those with a size take {fixed} bytes, and the launch asks for {dynamic} more"
+    return scene.finding(rules.BUFFER_EXHAUSTED, title, "this is one of them", notes=(note,) * (dynamic > 0))
 
 
 @diagnosis

@@ -61,10 +61,18 @@ bool has_windows(const Core& core, Memory memory) {
   return entry->second;
 }
 
+void require_room_in_ub(Core& core, Origin origin, uint64_t fixed, uint64_t dynamic) {
+  uint64_t capacity = core.capacity(Memory::UB);
+  if (fixed + dynamic <= capacity) return;
+  core.fail("ub_exhausted", origin, {{"fixed", fixed}, {"dynamic", dynamic}, {"capacity", capacity}});
+}
+
 // Each block places the arrays in the order in which it comes to them.
 Range take_static(Core& core, Origin origin, const abi::Array& array) {
   Arrays& arrays = core.unit<Arrays>();
   Arrays::InMemory& taken = arrays.in(array.memory);
+  // The compiler has also counted those that this run will not come to.
+  if (array.memory == Memory::UB) require_room_in_ub(core, origin, core.launch().shape.static_bytes, 0);
   uint64_t alignment = std::max<uint64_t>(array.alignment, alignment_bytes(core.arch(), array.memory));
   auto from = [&](uint64_t start) { return Range{0, array.bytes}.shifted(round_up(start, alignment)); };
   Range range = from(taken.next);
@@ -82,10 +90,8 @@ Range take_dynamic(Core& core, Origin origin) {
   if (arrays.dynamic) return *arrays.dynamic;
   uint64_t start =
       round_up(std::max<uint64_t>(core.launch().shape.static_bytes, arrays.in(Memory::UB).next), kBlockBytes);
-  uint64_t bytes = core.launch().shape.dynamic_bytes, capacity = core.capacity(Memory::UB);
-  if (start > capacity || bytes > capacity - start) {
-    core.fail("dynamic_ub_exhausted", origin, {{"fixed", start}, {"dynamic", bytes}, {"capacity", capacity}});
-  }
+  uint64_t bytes = core.launch().shape.dynamic_bytes;
+  require_room_in_ub(core, origin, start, bytes);
   return arrays.dynamic.emplace(Range{start, start + bytes});
 }
 
