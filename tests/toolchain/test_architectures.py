@@ -42,8 +42,8 @@ def source(tmp_path):
     (tmp_path / "pass.asc").write_text(SOURCE)
 
 
-@pytest.mark.parametrize(("chip", "core"), [("Ascend950PR_9599", "3510 2"), ("Ascend310B1", "3002 0")])
-def test_queues_and_copies_run_and_arithmetic_is_unsupported(run, chip, core):
+def test_queues_and_copies_run_and_arithmetic_is_unsupported(run):
+    chip, core = "Ascend310B1", "3002 0"
     done = run("--chip", chip, "pass.asc")
     assert (done.stdout.partition("] ")[2], done.rules) == (f"{core} 8\n7\n", []), done.stderr
     done = run("--chip", chip, "pass.asc", "computes")

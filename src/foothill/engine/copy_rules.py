@@ -24,6 +24,8 @@ class Form(Enum):
     PADDED_ND2NZ = auto()
     NZ2ND = auto()
     SLICES = auto()
+    DN2NZ = auto()
+    ELEMENTS = auto()  # NdDmaParams
 
 
 _B8 = ("int8_t", "uint8_t")
@@ -85,6 +87,7 @@ ROUTES = (
     Route(Form.BLOCKS, L1, BIAS, Pipe.MTE1, ("int32_t", "float"), _NEWEST),
     Route(Form.BLOCKS, L1, BIAS, Pipe.MTE1, ("int32_t", "float"), unit=64),
     Route(Form.BLOCKS, L1, FIXBUF, Pipe.FIX, ("uint64_t",), _KIRIN, gaps_from_start=True),
+    Route(Form.BLOCKS, L1, FIXBUF, Pipe.FIX, ("uint64_t",), frozenset({3510}), unit=64, gaps_from_start=True),
     Route(Form.BLOCKS, L1, FIXBUF, Pipe.FIX, ("uint64_t",), unit=128, gaps_from_start=True),
     Route(Form.CONVERTING, L1, BIAS, Pipe.MTE1, ("half", "bfloat16_t"), _NEWEST),
     Route(Form.CONVERTING, L1, BIAS, Pipe.MTE1, ("half",), _KIRIN),
@@ -116,6 +119,8 @@ ROUTES = (
     Route(Form.SLICES, GM, UB, Pipe.MTE2, (*_B8, *_B16, *_B32)),
     Route(Form.SLICES, UB, GM, Pipe.MTE3, (*_NUMBERS, "bool"), _NEWEST),
     Route(Form.SLICES, UB, GM, Pipe.MTE3, (*_B8, *_B16, *_B32)),
+    Route(Form.DN2NZ, GM, L1, Pipe.MTE2, (*_B8, *_B16, *_B32), frozenset({3510})),
+    Route(Form.ELEMENTS, GM, UB, Pipe.MTE2, (*_B8, *_B16, *_B32, *_B64, "bool"), frozenset({3510})),
 )
 
 
@@ -223,6 +228,41 @@ LIMITS: dict[str, tuple[Limit, ...]] = {
         SoundOnlyAt("dstNzNStride", "ends.source_type == abi::Type::kFloat ? 2 : 1", archs=frozenset({2201})),
         SoundOnlyAt("dstNzNStride", 1, archs=_NEWEST),
         SoundOnlyAt("srcDValue", "it.dValue", when="it.nValue > 255"),
+    ),
+    "dn2nz": (
+        Within("dnNum", 0, 4095),
+        Within("nValue", 0, 16384),
+        Within("dValue", 0, 2**21 - 1),
+        Within("srcDnMatrixStride", 0, 2**40 - 1),
+        Within("srcDValue", 1, 2**40 - 1),
+        Within("dstNzC0Stride", 1, 16384),
+        Within("dstNzNStride", 1, 16384),
+        IdleAtZero("dnNum"),
+        IdleAtZero("nValue"),
+        IdleAtZero("dValue"),
+    ),
+    "loops": (
+        *(Within(f"loop{level}Size", 0, 2**21 - 1) for level in (1, 2)),
+        *(Within(f"loop{level}{side}Stride", 0, 2**40 - 1) for level in (1, 2) for side in ("Src", "Dst")),
+        *(
+            limit
+            for field, in_ub in (("1Src", _FROM_UB), ("2Src", _FROM_UB), ("1Dst", _TO_UB), ("2Dst", _TO_UB))
+            for limit in (
+                Within(f"loop{field}Stride", 0, 2**21 - 1, when=in_ub),
+                Multiple(f"loop{field}Stride", 32, "in UB, each round starts at a multiple of 32 bytes", when=in_ub),
+            )
+        ),
+    ),
+    "elements": (
+        Within("dimensions", 1, 5),
+        Within("isNearestValueMode", 0, 0, when=f"{_ELEMENT} == 8"),
+        Within("constantValue", 0, 0, when=f"{_ELEMENT} == 8"),
+    ),
+    "element_loop": (
+        Within("loopSrcStride", 0, 2**40 - 1),
+        Within("loopDstStride", 0, 2**20 - 1),
+        Within("loopSize", 0, 2**20 - 1),
+        IdleAtZero("loopSize"),
     ),
     "nz2nd": (
         Within("ndNum", 0, 4095),

@@ -12,6 +12,7 @@ from foothill.toolchain.task_types import CUBE, MIXED, VECTOR, Cores
 from foothill.toolchain.tokens import Source
 
 _CUBE_INSTRUCTIONS = {"Mmad", "MmadWithSparse", "Fixpipe", "LoadData", "LoadDataWithSparse", "LoadDataWithTranspose"}
+_CUBE_INSTRUCTIONS |= {"LoadDataWithStride", "DataCopyL1ToUB"}
 _SERVER = "MatmulSession"  # what REGIST_MATMUL_OBJ makes, except with ASCENDC_CUBE_ONLY
 _CUBE_INSTRUCTIONS |= {"Matmul", "MatmulImpl", _SERVER}
 _CUBE_PLACES = {"A1", "A2", "B1", "B2", "C1", "C2", "CO1", "TSCM", "C2PIPE2GM", "L1", "L0A", "L0B", "L0C"}

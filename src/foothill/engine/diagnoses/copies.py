@@ -13,6 +13,8 @@ _MANNERS = {
     Form.ND2NZ: " with Nd2NzParams",
     Form.PADDED_ND2NZ: " with Nd2NzParams",
     Form.NZ2ND: " with Nz2NdParamsFull",
+    Form.DN2NZ: " with Dn2NzParams",
+    Form.ELEMENTS: " with NdDmaParams",
     Form.SLICES: " with SliceInfo",
 }
 
@@ -41,7 +43,10 @@ def copy_between_cores(scene: Scene, source: int, destination: int) -> Finding:
         rules.UNSUPPORTED,
         f"Foothill does not support {scene.call} from {_way(source, destination)} on this chip",
         "the two belong to different cores",
-        notes=("on dav-2201, this copy works in a mixed kernel after REGIST_MATMUL_OBJ",) * (source == Memory.UB),
+        notes=(
+            "on dav-3510, plain blocks go directly in a __mix__(1, 2) kernel",
+            *("on dav-2201, this copy works in a mixed kernel after REGIST_MATMUL_OBJ",) * (source == Memory.UB),
+        ),
         help="store to GM on one core, and load from there on the other",
     )
 

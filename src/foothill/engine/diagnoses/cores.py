@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 from foothill.engine.diagnoses.scene import Scene, diagnosis, verb
-from foothill.engine.hardware import Pipe
+from foothill.engine.hardware import Memory, Pipe
 from foothill.findings import rules
 from foothill.findings.finding import Finding
 
@@ -27,34 +27,51 @@ def _core(on_cube: int, number: int) -> str:
     return f"{'cube ' * on_cube}core {number}"
 
 
+def _bytes(memory: int, start: int, end: int) -> str:
+    return f"bytes {start}..{end} of {'the allocation' if memory == Memory.GM else Memory(memory).name}"
+
+
 @diagnosis
 def core_race(
-    scene: Scene, start: int, end: int, access: int, other_access: int, scalar: int, other_on_cube: int, other_core: int
+    scene: Scene,
+    start: int,
+    end: int,
+    access: int,
+    other_access: int,
+    scalar: int,
+    other_on_cube: int,
+    other_core: int,
+    memory: int,
 ) -> Finding:
     own, others, other = _Access(access), _Access(other_access), _core(other_on_cube, other_core)
-    if scene.origin.address == scene.other.address and own is others:
+    if memory != Memory.GM:
+        help = "put a CrossCoreSetFlag on the first one's pipe, and a CrossCoreWaitFlag before the second"
+    elif scene.origin.address == scene.other.address and own is others:
         help = "give each core its own part, with an offset from GetBlockIdx(); to add the parts up, use SetAtomicAdd"
     elif scene.origin.is_served != scene.other.is_served:
         help = "wait for Matmul's results, as with WaitIterateAll; its inputs from other cores need SyncAll() before it"
     else:
         help = "put SyncAll() between them, or a CrossCoreSetFlag on the first one's pipe and a CrossCoreWaitFlag"
         help += f"; a polled flag needs {_FENCE} before it" * scalar
+    operand = scene.operand(Memory(memory).name)
     return scene.finding(
         rules.CORE_RACE,
-        f"{scene.call} {own.verb} {scene.operand('GM')}, which {other} {others.verb} with nothing to order the two",
-        f"{own.verb} bytes {start}..{end} of the allocation",
+        f"{scene.call} {own.verb} {operand}, which {other} {others.verb} with nothing to order the two",
+        f"{own.verb} {_bytes(memory, start, end)}",
         f"{other} {others.verb} them",
         help=help,
     )
 
 
 @diagnosis
-def same_store(scene: Scene, start: int, end: int, other_on_cube: int, other_core: int, **_: int) -> Finding:
+def same_store(
+    scene: Scene, memory: int, start: int, end: int, other_on_cube: int, other_core: int, **_: int
+) -> Finding:
     other = _core(other_on_cube, other_core)
     return scene.finding(
         rules.CORE_RACE,
-        f"{scene.call} stores the same values to {scene.operand('GM')} as {other}",
-        f"writes bytes {start}..{end} of the allocation",
+        f"{scene.call} stores the same values to {scene.operand(Memory(memory).name)} as {other}",
+        f"writes {_bytes(memory, start, end)}",
         f"{other} writes them too",
         help="let one core do it, or give each its own part, with an offset from GetBlockIdx()",
         lenient=True,

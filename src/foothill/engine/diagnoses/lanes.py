@@ -19,22 +19,23 @@ def bits_as_count(scene: Scene, word: int) -> Finding:
 
 
 @diagnosis
-def wrong_types(scene: Scene, opcode: int, destination: int, source: int) -> Finding:
+def wrong_types(scene: Scene, opcode: int, destination: int, source: int, arch: int) -> Finding:
     row = next((row for row in INSTRUCTIONS if row.opcode == opcode), None)
     if row is None:
         return newer_instruction(scene)
+    taken = row.types_on(arch)
     have, want = _type_name(source), _type_name(destination)
     if not row.converts:
-        help = f"use {', '.join(types.source for types in row.types)}"
+        help = f"use {', '.join(types.source for types in taken)}"
         return scene.finding(rules.UNSUPPORTED_DTYPE, f"{scene.call} does not take {have}", help=help)
-    reached = [types.destination for types in row.types if types.source == have]
-    through = [types.source for types in row.types if types.source in reached and types.destination == want]
+    reached = [types.destination for types in taken if types.source == have]
+    through = [types.source for types in taken if types.source in reached and types.destination == want]
     if through and row.family == Family.CAST:
         help = f"go through {through[0]}, with two calls"
     elif reached:
         help = f"from {have}, it gives {', '.join(reached)}"
     else:
-        help = f"its source may be {', '.join(dict.fromkeys(types.source for types in row.types))}"
+        help = f"its source may be {', '.join(dict.fromkeys(types.source for types in taken))}"
     return scene.finding(rules.UNSUPPORTED_DTYPE, f"{scene.call} does not turn {have} into {want}", help=help)
 
 

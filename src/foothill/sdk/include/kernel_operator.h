@@ -42,6 +42,13 @@
 #include "foothill/tensor_operators.h"
 #include "foothill/tiling.h"
 
+#if FOOTHILL_3510
+#include "basic_api/dav_3510/copies.h"
+#include "basic_api/dav_3510/cube.h"
+#include "basic_api/dav_3510/scalar.h"
+#include "basic_api/dav_3510/vector.h"
+#endif
+
 #if __NPU_ARCH__ == 3510
 #include "simt_api/cpp/kernel_simt_intf.h"
 #endif

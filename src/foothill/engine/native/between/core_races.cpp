@@ -1,6 +1,7 @@
 // Finds the races between the cores of a launch that has ended, by replaying their logs in a causal order.
 #include <set>
 
+#include "between/neighbours.h"
 #include "core/core.h"
 
 namespace foothill::engine {
@@ -70,6 +71,8 @@ class Replay {
         const Traffic::Epoch& epoch = core->traffic.epochs()[index];
         order.emplace_back(epoch.knowledge.weight(), epoch.block, core->assignment().number, index);
         for (const Traffic::Record& record : epoch.records) {
+          // In a core's own memory, only what a neighbour sent can race. Those stores have digests.
+          if (neighbours::is_local(record.range.start) && record.stamp.digest == 0) continue;
           if (record.kind == Kind::kWrite || record.kind == Kind::kAtomic) written_.assign(record.range, true);
           through_cache_ |= record.kind >= Kind::kEarlyRead;
         }
@@ -121,13 +124,15 @@ class Replay {
   static void report(const char* problem, Access here, Access there, Range part) {
     const Traffic::Record &record = *here.record, &other = *there.record;
     const Allocation* allocation = here.core->allocation_at(part.start);
-    uint64_t base = allocation != nullptr ? allocation->requested.start : 0;
+    bool local = neighbours::is_local(part.start);
+    uint64_t base = local ? part.start & -kLocalSpacing : allocation != nullptr ? allocation->requested.start : 0;
     bool same_values = record.stamp.digest != 0 && record.stamp.digest == other.stamp.digest &&
                        record.range.start == other.range.start && record.range.end == other.range.end;
     here.core->problems.add(same_values ? "same_store" : problem, record.stamp.origin,
                             seen_from(*here.core, *there.core, other.stamp.origin),
                             {{"start", part.start - base},
                              {"end", part.end - base},
+                             {"memory", local ? neighbours::memory_at(part.start) : Memory::GM},
                              {"access", record.kind},
                              {"other_access", other.kind},
                              {"scalar", record.stamp.pipe == Pipe::S || other.stamp.pipe == Pipe::S},

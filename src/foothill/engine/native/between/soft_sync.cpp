@@ -147,10 +147,10 @@ void group_barrier(Core& core, Origin origin, const abi::GroupBarrier& call) {
   });
 }
 
-const Handler<abi::SoftSyncAll> sync_all_handler{sync_all};
-const Handler<abi::FlipFlag> flip_handler{flip};
-const Handler<abi::TakeTurns> take_turns_handler{take_turns};
-const Handler<abi::GroupBarrier> group_barrier_handler{group_barrier};
+const Handler<abi::SoftSyncAll> sync_all_handler{sync_all, Chips::kSplit};
+const Handler<abi::FlipFlag> flip_handler{flip, Chips::kSplit};
+const Handler<abi::TakeTurns> take_turns_handler{take_turns, Chips::kSplit};
+const Handler<abi::GroupBarrier> group_barrier_handler{group_barrier, Chips::kSplit};
 
 }  // namespace
 }  // namespace foothill::engine

@@ -1,4 +1,4 @@
-// DataCopy between layouts: ND to NZ, NZ to ND, and slices.
+// DataCopy between layouts: ND or DN to NZ, NZ to ND, and slices.
 #include <algorithm>
 
 #include "copies/copy.h"
@@ -9,17 +9,6 @@ namespace {
 
 constexpr uint64_t kStripColumns = 16, kFractalElements = 256;
 constexpr int64_t kMaxSliceRows = 1536, kMaxSliceBursts = 4095;
-
-// The hardware stores a copy's pieces in no set order, so which of two at one place stays is left to chance.
-void require_disjoint(Core& core, Origin origin, const Spans& spans) {
-  auto collide = [](Range first, Range second) { return first.end > second.start; };
-  if (std::adjacent_find(spans.ranges().begin(), spans.ranges().end(), collide) == spans.ranges().end()) return;
-  std::vector<Range> sorted = spans.ranges();
-  std::sort(sorted.begin(), sorted.end(), [](Range first, Range second) { return first.start < second.start; });
-  if (std::adjacent_find(sorted.begin(), sorted.end(), collide) != sorted.end()) {
-    core.fail("pieces_overlap", origin.with(0), {});
-  }
-}
 
 // Where the groups of ND rows go, in bytes.
 struct NzLayout {
@@ -95,6 +84,43 @@ void copy_nd2nz(Core& core, Origin origin, const abi::CopyNd2Nz& copy) {
       // In UB the tail is that of a DataCopyPad, although the manual promises zeros there too.
       repeat(step, to + tail, nz.filled_in(last) - tail, into_ub ? static_cast<const void*>(from) : &zero, size,
              !into_ub || step.written(from, size));
+    }
+  }
+}
+
+void copy_dn2nz(Core& core, Origin origin, const abi::CopyDn2Nz& copy) {
+  const auto& [ends, shape] = copy;
+  std::optional<CopyRoute> route = admit(core, origin, CopyForm::kDn2Nz, ends);
+  if (!route || !check_dn2nz(core, origin, ends, shape)) return;
+  uint64_t size = ends.element_bytes, line = kBlockBytes / size, zero = 0;
+  uint64_t covered = shape.dstNzMatrixStride == 0 ? shape.dnNum - 1 : 0;
+  NzLayout nz{shape.dnNum - covered,
+              shape.nValue,
+              shape.dValue * size,
+              kBlockBytes,
+              shape.dstNzMatrixStride * size,
+              shape.dstNzC0Stride * kBlockBytes,
+              shape.dstNzNStride * kBlockBytes};
+  auto dn_at = [&](uint64_t matrix, uint64_t column) {
+    return ((covered + matrix) * shape.srcDnMatrixStride + column * shape.srcDValue) * size;
+  };
+
+  Step step(core, origin, route->pipe);
+  const Spans& pieces = nz_spans(core, origin, step, ends.destination, nz);
+  Spans& columns = core.spans[1];
+  columns.clear();
+  for (uint64_t matrix = 0; matrix < nz.matrices; ++matrix) {
+    for (uint64_t column = 0; column < shape.dValue; ++column) columns.add(dn_at(matrix, column), nz.rows * size);
+  }
+  const char* source = step.read(1, ends.source, columns);
+  char* destination = step.write(0, ends.destination, pieces);
+  for (uint64_t matrix = 0; matrix < nz.matrices; ++matrix) {
+    for (uint64_t column = 0; column < nz.groups() * line; ++column) {
+      for (uint64_t row = 0; row < nz.rows; ++row) {
+        char* to = destination + nz.at(matrix, column / line, row) + column % line * size;
+        column < shape.dValue ? step.move(to, source + dn_at(matrix, column) + row * size, size)
+                              : step.put(to, &zero, size);
+      }
     }
   }
 }
@@ -243,6 +269,7 @@ void copy_slices(Core& core, Origin origin, const abi::CopySlices& copy) {
 const Handler<abi::CopyNd2Nz> nd2nz_handler{matmul::with_tscm<abi::CopyNd2Nz, copy_nd2nz>, Chips::kAll};
 const Handler<abi::CopyPaddedNd2Nz> padded_nd2nz_handler{matmul::with_tscm<abi::CopyPaddedNd2Nz, copy_padded_nd2nz>,
                                                          Chips::kAll};
+const Handler<abi::CopyDn2Nz> dn2nz_handler{copy_dn2nz, Chips::k3510};
 const Handler<abi::CopyNz2Nd> nz2nd_handler{copy_nz2nd, Chips::kAll};
 const Handler<abi::CopySlices> slices_handler{copy_slices, Chips::kAll};
 

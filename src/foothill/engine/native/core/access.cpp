@@ -1,4 +1,5 @@
 // Every access of a core passes through here: alignment, bounds, ordering, and the record of what it touched.
+#include "between/neighbours.h"
 #include "core/core.h"
 #include "library/arrays.h"
 
@@ -126,6 +127,7 @@ void Core::check_local(Origin origin, const abi::Operand& operand, Range hull, b
 
 void Core::record(Origin origin, Pipe pipe, Memory memory, Range range, Effect effect) {
   uint64_t base = memory == Memory::GM ? recent_->requested.start : local_base(memory);
+  neighbours::note_access(*this, origin, pipe, memory, range, effect);
   ordering.access(pipe, origin, range, effect, [&](const Ordering::Conflict& other) {
     report("race", origin,
            {{"memory", memory},

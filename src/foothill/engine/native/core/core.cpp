@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/mutexes.h"
 #include "worker/debugger.h"
 #include "worker/time_limit.h"
 
@@ -72,6 +73,7 @@ void Core::run_blocks() {
     assignment.kernel->entry(arguments);
     finish_queues(core);
     core.flags.finish();
+    finish_mutexes(core);
     if (auto check = std::exchange(core.check_at_block_end, nullptr)) check(core);
     core.cache.clean_all(false);
   }

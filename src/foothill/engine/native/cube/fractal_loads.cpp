@@ -1,5 +1,5 @@
 // The loads of whole fractals: LoadData in two dimensions, LoadDataWithTranspose, LoadDataWithSparse and Fill.
-#include "cube/fractals.h"
+#include "cube/square.h"
 
 namespace foothill::engine::cube {
 namespace {
@@ -12,62 +12,6 @@ const Spans& strided(Spans& spans, uint64_t first, uint64_t count, uint64_t pitc
   for (uint64_t piece = 0; piece < count; ++piece) spans.add(first + piece * pitch, bytes);
   return spans;
 }
-
-template <class T, int kSide>
-void transpose_as(void* to, const void* from) {
-  transpose<T, kSide, kSide>(static_cast<T*>(to), static_cast<const T*>(from));
-}
-
-void transpose_nibbles(void* to, const void* from) {
-  constexpr int kSide = 64, kBytes = kSide * kSide / 2;
-  const auto* pairs = static_cast<const uint8_t*>(from);
-  uint8_t before[2 * kBytes], after[2 * kBytes];
-  for (int at = 0; at < kBytes; ++at) before[2 * at] = pairs[at] & 0xf, before[2 * at + 1] = pairs[at] >> 4;
-  transpose<uint8_t, kSide, kSide>(after, before);
-  for (int at = 0; at < kBytes; ++at) static_cast<uint8_t*>(to)[at] = after[2 * at] | after[2 * at + 1] << 4;
-}
-
-// The smallest square that whole fractals make. Narrow types stack them, and 32-bit ones lie side by side.
-class Square {
- public:
-  explicit Square(Type type) : bits_(element_bits(type)), side_(std::max(kLines, line_elements(type))) {}
-
-  uint64_t bytes() const { return side_ * side_ * bits_ / 8; }
-  uint64_t fractals() const { return bytes() / kFractalBytes; }
-
-  // The fractals of the result are `pitch` bytes apart.
-  void move_transposed(Step& step, char* to, uint64_t pitch, const char* from) const {
-    alignas(64) char result[4 * kFractalBytes];
-    if (bits_ == 4) transpose_nibbles(result, from);
-    if (bits_ == 8) transpose_as<uint8_t, 32>(result, from);
-    if (bits_ == 16) transpose_as<uint16_t, 16>(result, from);
-    if (bits_ == 32) {
-      constexpr uint64_t kQuarter = kFractalBytes / 2;
-      for (int quarter : {0, 1, 2, 3}) {
-        transpose_as<uint32_t, 8>(result + (quarter % 2 * 2 + quarter / 2) * kQuarter, from + quarter * kQuarter);
-      }
-    }
-    for (uint64_t fractal = 0; fractal < fractals(); ++fractal) {
-      step.put(to + fractal * pitch, result + fractal * kFractalBytes, kFractalBytes);
-    }
-    if (step.written(from, bytes())) return;
-    uint64_t element_bytes = count_of(bits_, 8);
-    for (uint64_t row = 0; row < side_; ++row) {
-      for (uint64_t column = 0; column < side_; ++column) {
-        if (step.written(from + offset(row, column, kFractalBytes), element_bytes)) continue;
-        step.mark(to + offset(column, row, pitch), element_bytes, false);
-      }
-    }
-  }
-
- private:
-  uint64_t offset(uint64_t row, uint64_t column, uint64_t pitch) const {
-    uint64_t byte = column * bits_ / 8;
-    return (row / kLines + byte / kBlockBytes) * pitch + row % kLines * kBlockBytes + byte % kBlockBytes;
-  }
-
-  uint64_t bits_, side_;
-};
 
 void load_fractals(Core& core, Origin origin, const abi::LoadFractals& load) {
   if (!core.on_cube()) return;
@@ -111,25 +55,30 @@ void load_squares(Core& core, Origin origin, const abi::LoadSquares& load) {
   if (!core.on_cube()) return;
   require_memory(core, origin.with(1), load.source, {Memory::L1});
   require_memory(core, origin.with(0), load.destination, {Memory::L0A, Memory::L0B});
-  if (load.type != Type::kInt4 || load.destination.memory != Memory::L0B) {
+  if (load.destination.memory == Memory::L0A) {
+    require_trait(core, origin, &Traits::turns_into_l0a, "turns_into_l0a");
     core.require_type(
         origin, load.type,
         {Type::kInt8, Type::kUint8, Type::kHalf, Type::kBfloat16, Type::kInt32, Type::kUint32, Type::kFloat});
   }
+  require_taken(core, origin, Taker::kLoadSquares, load.type);
   core.require_range(origin, "repeatTimes", load.repeats, 0, kMaxRepeats);
   if (is_empty(core, origin, {{"repeatTimes", load.repeats}})) return;
   // The vendor's manual describes addrMode, but its library does not pass it on.
   if (load.backwards) report_ignored(core, origin, "addrMode", "this load always goes forwards");
 
   Square square(load.type);
-  uint64_t first = load.start_index * square.bytes(), from_pitch = load.source_stride * square.bytes();
+  uint64_t unit = load.in_fractals ? kFractalBytes : square.bytes();
+  uint64_t first = load.start_index * unit, from_pitch = load.source_stride * unit;
+  uint64_t source_pitch = (load.source_fractal_gap + uint64_t{1}) * kFractalBytes;
   uint64_t to_pitch = (load.destination_gap + uint64_t{1}) * kFractalBytes;
   uint64_t fractal_pitch = (load.fractal_gap + uint64_t{1}) * kFractalBytes;
-  Spans& results = core.spans[0];
-  results.clear();
+  Spans &results = core.spans[0], &sources = core.spans[1];
+  results.clear(), sources.clear();
   for (uint64_t repeat = 0; repeat < load.repeats; ++repeat) {
     for (uint64_t fractal = 0; fractal < square.fractals(); ++fractal) {
       results.add(repeat * to_pitch + fractal * fractal_pitch, kFractalBytes);
+      sources.add(first + repeat * from_pitch + fractal * source_pitch, kFractalBytes);
     }
   }
   // Fractals of two repeats coincide if a whole number of repeats spans as much as some fractals of one square.
@@ -141,15 +90,17 @@ void load_squares(Core& core, Origin origin, const abi::LoadSquares& load) {
 
   Step step(core, origin, Pipe::MTE1);
   keep_order(step, Pipe::MTE1);
-  const char* from = step.read(1, load.source, strided(core.spans[1], first, load.repeats, from_pitch, square.bytes()));
+  const char* from = step.read(1, load.source, sources);
   char* to = step.write(0, load.destination, results);
   for (uint64_t repeat = 0; repeat < load.repeats; ++repeat) {
-    square.move_transposed(step, to + repeat * to_pitch, fractal_pitch, from + first + repeat * from_pitch);
+    square.move_transposed(step, to + repeat * to_pitch, fractal_pitch, from + first + repeat * from_pitch,
+                           source_pitch);
   }
 }
 
 void load_sparse(Core& core, Origin origin, const abi::LoadSparse& load) {
   if (!core.on_cube()) return;
+  require_trait(core, origin, &Traits::has_sparsity, "has_sparsity");
   require_memory(core, origin.with(0), load.destination, {Memory::L0B});
   require_memory(core, origin.with(1), load.source, {Memory::L1});
   require_memory(core, origin.with(2), load.indices, {Memory::L1});
@@ -177,6 +128,7 @@ void load_sparse(Core& core, Origin origin, const abi::LoadSparse& load) {
 void fill(Core& core, Origin origin, const abi::FillMatrix& fill) {
   if (!core.on_cube()) return;
   require_memory(core, origin.with(0), fill.destination, {Memory::L1, Memory::L0A, Memory::L0B});
+  if (fill.destination.memory != Memory::L1) require_trait(core, origin, &Traits::fills_l0, "fills_l0");
   core.require_type(
       origin, fill.type,
       {Type::kInt16, Type::kUint16, Type::kHalf, Type::kBfloat16, Type::kInt32, Type::kUint32, Type::kFloat});
@@ -200,9 +152,9 @@ void fill(Core& core, Origin origin, const abi::FillMatrix& fill) {
 }
 
 const Handler<abi::LoadFractals> kLoadFractals{load_fractals};
-const Handler<abi::LoadSquares> kLoadSquares{load_squares};
-const Handler<abi::LoadSparse> kLoadSparse{load_sparse};
-const Handler<abi::FillMatrix> kFill{fill};
+const Handler<abi::LoadSquares> kLoadSquares{load_squares, Chips::kSplit};
+const Handler<abi::LoadSparse> kLoadSparse{load_sparse, Chips::kSplit};
+const Handler<abi::FillMatrix> kFill{fill, Chips::kSplit};
 
 }  // namespace
 }  // namespace foothill::engine::cube

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bitset>
 
+#include "core/chip.h"
 #include "core/step.h"
 #include "cube/transpose.h"
 #include "foothill/abi/cube.h"

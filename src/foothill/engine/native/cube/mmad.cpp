@@ -1,7 +1,8 @@
 // Mmad and MmadWithSparse: their layouts, their order, and which of their sums were ever written.
 //
-// A line of L0A is a piece of a row, and the fractals lie row by row. A line of L0B is a piece of a column, and those
-// fractals lie row by row too. As on a card, whole fractals are computed, and only k is cut to its exact length.
+// A line of L0A is a piece of a row, and the fractals lie row by row, or on dav-3510 column by column. A line of L0B is
+// a piece of a column, and those fractals lie row by row too. As on a card, whole fractals are computed, and only k is
+// cut to its exact length.
 #include <cfloat>
 
 #include "cube/panels.h"
@@ -24,11 +25,12 @@ struct Layout {
   const char* start = nullptr;
 };
 
-Layout left_layout(const abi::Mmad& mmad) {
-  uint64_t depth = count_of(mmad.k, line_elements(mmad.left_type));
+Layout left_layout(const abi::Mmad& mmad, bool in_nz) {
+  uint64_t depth = count_of(mmad.k, line_elements(mmad.left_type)), panels = count_of(mmad.m, kLines);
+  uint64_t line_bytes = mmad.k * element_bits(mmad.left_type) / 8;
+  if (in_nz) return {panels, depth, kFractalBytes, panels * kFractalBytes, line_bytes};
   uint64_t stored = mmad.align_k && mmad.left_type == Type::kFloat ? round_up(depth, 2) : depth;
-  return {count_of(mmad.m, kLines), depth, stored * kFractalBytes, kFractalBytes,
-          mmad.k * element_bits(mmad.left_type) / 8};
+  return {panels, depth, stored * kFractalBytes, kFractalBytes, line_bytes};
 }
 
 Layout right_layout(const abi::Mmad& mmad) {
@@ -38,7 +40,7 @@ Layout right_layout(const abi::Mmad& mmad) {
 }
 
 // With one row, the left operand is a plain vector.
-bool has_vector(const abi::Mmad& mmad) { return mmad.m == 1 && !mmad.sparse; }
+bool has_vector(const abi::Mmad& mmad) { return mmad.m == 1 && !mmad.sparse && !mmad.keeps_fractals; }
 
 void check(Core& core, Origin origin, const abi::Mmad& mmad) {
   require_memory(core, origin.with(0), mmad.destination, {Memory::L0C});
@@ -48,7 +50,8 @@ void check(Core& core, Origin origin, const abi::Mmad& mmad) {
     require_memory(core, origin.with(3), mmad.bias, {Memory::BIAS, Memory::L0C});
     core.require_type(origin, mmad.left_type, {Type::kInt8, Type::kHalf, Type::kBfloat16, Type::kFloat});
   }
-  core.require_type(origin, mmad.left_type, {Type::kInt4, Type::kInt8, Type::kHalf, Type::kBfloat16, Type::kFloat});
+  if (mmad.sparse) require_trait(core, origin, &Traits::has_sparsity, "has_sparsity");
+  require_taken(core, origin, Taker::kMmad, mmad.left_type);
   Type sum = element_bits(mmad.left_type) <= 8 ? Type::kInt32 : Type::kFloat;
   if (mmad.right_type != mmad.left_type || mmad.destination_type != sum || mmad.bias_type != sum) {
     core.fail("unmatched_product", origin, {{"left", mmad.left_type}, {"sum", sum}});
@@ -159,7 +162,7 @@ void mmad(Core& core, Origin origin, const abi::Mmad& mmad) {
   if (!core.on_cube()) return;
   check(core, origin, mmad);
   if (is_empty(core, origin, {{"m", mmad.m}, {"n", mmad.n}, {"k", mmad.k}})) return;
-  Layout left = left_layout(mmad), right = right_layout(mmad);
+  Layout left = left_layout(mmad, traits_of(core).left_in_nz), right = right_layout(mmad);
   uint64_t sum_bytes = left.panels * right.panels * kSumFractalBytes;
   Range in_l0c{mmad.destination.address, mmad.destination.address + sum_bytes};
   bool accumulates = !mmad.from_zero && !mmad.from_bias;
@@ -174,8 +177,9 @@ void mmad(Core& core, Origin origin, const abi::Mmad& mmad) {
 
   Spans& spans = core.spans[0];
   spans.clear();
-  for (uint64_t panel = 0; panel < left.panels; ++panel) {
-    spans.add(panel * left.panel_pitch, left.depth * (has_vector(mmad) ? kBlockBytes : kFractalBytes));
+  for (uint64_t panel = 0; panel < left.panels; ++panel) {  // in Nz, these pieces are no panels but add up the same
+    uint64_t bytes = left.depth * (has_vector(mmad) ? kBlockBytes : kFractalBytes);
+    spans.add(panel * std::max(left.panel_pitch, bytes), bytes);
   }
   left.start = step.read(1, mmad.left, spans);
   right.start = step.read(2, mmad.right, right.panels * right.depth * kFractalBytes);
@@ -192,7 +196,7 @@ void mmad(Core& core, Origin origin, const abi::Mmad& mmad) {
   }
   Panels rows = unpack_left(mmad, left), columns = unpack_right(core, mmad, right);
   if (const Hf32& hf32 = core.unit<Hf32>(); hf32.enabled && mmad.left_type == Type::kFloat) {
-    round_to_hf32(rows, hf32.ties_away), round_to_hf32(columns, hf32.ties_away);
+    for (const Panels& each : {rows, columns}) round_to_hf32(each, hf32.ties_away, traits_of(core).hf32_fraction_bits);
   }
   if (mmad.destination_type == Type::kFloat) {
     multiply_add(reinterpret_cast<float*>(sums), rows, columns, mmad.k);
@@ -206,9 +210,9 @@ void mmad(Core& core, Origin origin, const abi::Mmad& mmad) {
 void set_hf32(Core& core, Origin, const abi::SetHf32& set) { core.unit<Hf32>().enabled = set.enabled; }
 void set_rounding(Core& core, Origin, const abi::SetHf32Rounding& set) { core.unit<Hf32>().ties_away = set.ties_away; }
 
-const Handler<abi::Mmad> kMmad{mmad};
-const Handler<abi::SetHf32> kSetHf32{set_hf32};
-const Handler<abi::SetHf32Rounding> kSetRounding{set_rounding};
+const Handler<abi::Mmad> kMmad{mmad, Chips::kSplit};
+const Handler<abi::SetHf32> kSetHf32{set_hf32, Chips::kSplit};
+const Handler<abi::SetHf32Rounding> kSetRounding{set_rounding, Chips::kSplit};
 
 }  // namespace
 }  // namespace foothill::engine::cube

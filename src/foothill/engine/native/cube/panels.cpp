@@ -130,13 +130,12 @@ void unpack_sparse(Slice* to, const char* fractal, const uint8_t* indices) {
   }
 }
 
-// A guess: 11 bits of the fraction stay. The vendor's text says only that a later chip differs, and keeps 10.
-void round_to_hf32(const Panels& panels, bool ties_away) {
-  constexpr uint32_t kDropped = 12, kUnit = 1 << kDropped;
+void round_to_hf32(const Panels& panels, bool ties_away, uint32_t fraction_bits) {
+  uint32_t dropped = 23 - fraction_bits, unit = 1 << dropped;
   for (Slice* slice = panels.slices; slice < panels.at(panels.count); ++slice) {
     for (float& lane : slice->lanes) {
-      uint32_t bits = bit_cast<uint32_t>(lane), bias = kUnit / 2 - 1 + (ties_away | (bits >> kDropped & 1));
-      lane = lane == lane ? bit_cast<float>((bits + bias) & -kUnit) : lane;
+      uint32_t bits = bit_cast<uint32_t>(lane), bias = unit / 2 - 1 + (ties_away | (bits >> dropped & 1));
+      lane = lane == lane ? bit_cast<float>((bits + bias) & -unit) : lane;
     }
   }
 }

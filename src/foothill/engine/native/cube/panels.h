@@ -24,7 +24,7 @@ using Unpack = void (*)(Slice* to, const char* fractal);
 Unpack unpacker(abi::Type type);
 void unpack_sparse(Slice* to, const char* fractal, const uint8_t* indices);
 
-void round_to_hf32(const Panels& panels, bool ties_away);
+void round_to_hf32(const Panels& panels, bool ties_away, uint32_t fraction_bits);
 
 // Adds the product over the first `depth` slices to the fractals of `sums`, which lie column by column.
 void multiply_add(float* sums, const Panels& left, const Panels& right, uint64_t depth);

@@ -48,7 +48,7 @@ class UnitFlags {
 
  private:
   static constexpr uint32_t kOff = 0, kKeep = 2, kFlip = 3;
-  static constexpr uint64_t kBytes = 512, kCount = 256;
+  static constexpr uint64_t kBytes = 512, kCount = 512;
 
   struct Block {
     bool full = false, handed_back = false;

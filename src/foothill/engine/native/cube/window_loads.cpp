@@ -10,7 +10,8 @@ constexpr int64_t kMaxRepeats = 255, kLeastBoundary = 1024;
 struct Registers {
   abi::SetFeatureMap maps[2] = {};
   uint32_t padding = 0;
-  abi::SetWindowRepeats repeats = {0, 1, false};
+  // A load on dav-3510 obeys the second. One that derives its stride makes that from the first.
+  abi::SetWindowRepeats repeats = {0, 1, false}, strided = repeats;
   uint64_t boundary = 0;
 };
 
@@ -20,13 +21,16 @@ struct Part {
   Part(const abi::LoadWindows& load, abi::SetWindowRepeats repeats)
       : transposed(load.transpose || load.destination.memory == Memory::L0B),
         side(transposed ? line_elements(load.type) : kLines),
-        rows_each(round_up(load.m_extent, kLines) / side),
+        rows_each(count_of(round_up(load.m_extent, kLines), side)),
         columns_each(count_of(load.k_extent, line_elements(load.type))),
         rows(rows_each * (repeats.along_k ? 1 : repeats.repeats)),
         columns(columns_each * (repeats.along_k ? repeats.repeats : 1)) {
     bool turned_in_l0a = transposed && load.destination.memory == Memory::L0A;
     row_pitch = turned_in_l0a ? kFractalBytes : count_of(columns * side, kLines) * kFractalBytes;
     column_pitch = turned_in_l0a ? rows * kFractalBytes : kFractalBytes;
+    if (!repeats.with_stride) return;
+    row_pitch = column_pitch = kFractalBytes;
+    (transposed ? row_pitch : column_pitch) *= repeats.destination_stride;
   }
 
   uint64_t tile_bytes() const { return side * kBlockBytes; }
@@ -65,11 +69,9 @@ void check(Core& core, Origin origin, const abi::LoadWindows& load) {
   require_memory(core, origin.with(1), load.source, {Memory::L1});
   require_memory(core, origin.with(0), load.destination, {Memory::L0A, Memory::L0B});
   if (load.transpose || load.destination.memory == Memory::L0B) {
-    core.require_type(origin, load.type, {Type::kHalf, Type::kBfloat16, Type::kInt32, Type::kUint32, Type::kFloat});
+    require_taken(core, origin, Taker::kTurnWindows, load.type);
   }
-  core.require_type(origin, load.type,
-                    {Type::kInt4, Type::kInt8, Type::kUint8, Type::kHalf, Type::kBfloat16, Type::kInt32, Type::kUint32,
-                     Type::kFloat});
+  require_taken(core, origin, Taker::kLoadWindows, load.type);
   if (load.small_k) report_ignored(core, origin, "enSmallK", "this chip has no small fractals");
   core.require_range(origin, "strideH", load.down.stride, 1, kMaxStride);
   core.require_range(origin, "strideW", load.across.stride, 1, kMaxStride);
@@ -124,11 +126,32 @@ void turn(Step& step, const std::vector<Piece>& pieces, const Spans& tiles, char
   }
 }
 
+abi::SetWindowRepeats repeats_of(Core& core, const abi::LoadWindows& load) {
+  Registers& registers = core.unit<Registers>();
+  if (!traits_of(core).left_in_nz) return registers.repeats;
+  if (!load.keeps_stride) {
+    registers.strided = registers.repeats;
+    registers.strided.destination_stride = count_of(load.transpose ? load.k_extent : load.m_extent, kLines);
+  }
+  registers.strided.with_stride = true;
+  return registers.strided;
+}
+
+void check_stride(Core& core, Origin origin, const Part& part, uint64_t stride) {
+  uint64_t along_k = part.transposed ? part.rows : part.columns;
+  uint64_t across = part.transposed ? count_of(part.columns * part.side, kLines) : part.rows;
+  if (along_k > 1 && stride < across) {
+    core.report("results_overlap", origin,
+                {{"pieces", "fractals"}, {"fields", "the dstStride of SetLoadDataRepeatWithStride"}});
+  }
+}
+
 void load_windows(Core& core, Origin origin, const abi::LoadWindows& load) {
   if (!core.on_cube()) return;
   const Registers& registers = core.unit<Registers>();
   const abi::SetFeatureMap& map = registers.maps[load.right_map];
   check(core, origin, load);
+  abi::SetWindowRepeats repeats = repeats_of(core, load);
   if (is_empty(core, origin,
                {{"l1H", map.height},
                 {"l1W", map.width},
@@ -137,11 +160,12 @@ void load_windows(Core& core, Origin origin, const abi::LoadWindows& load) {
                 {"mExtension", load.m_extent},
                 {"filterH", load.down.filter},
                 {"filterW", load.across.filter},
-                {"repeatTime", registers.repeats.repeats}})) {
+                {"repeatTime", repeats.repeats}})) {
     return;
   }
   Unfolding unfolding(load, map, registers.boundary);
-  Part part(load, registers.repeats);
+  Part part(load, repeats);
+  if (repeats.with_stride) check_stride(core, origin, part, repeats.destination_stride);
   check_part(core, origin, load, unfolding, part);
   abi::Operand source = load.source;
   if (registers.boundary != 0) {
@@ -152,7 +176,7 @@ void load_windows(Core& core, Origin origin, const abi::LoadWindows& load) {
 
   static thread_local std::vector<Piece> pieces;
   Spans &tiles = core.spans[0], &sources = core.spans[1];
-  plan(pieces, tiles, load, registers.repeats.stride, unfolding, part);
+  plan(pieces, tiles, load, repeats.stride, unfolding, part);
   sources.clear();
   for (Piece piece : pieces) {
     if (piece.from != Piece::kPadding) sources.add(piece.from, piece.bytes);
@@ -166,7 +190,9 @@ void load_windows(Core& core, Origin origin, const abi::LoadWindows& load) {
   for (auto [start, at, bytes] : pieces) {
     start == Piece::kPadding ? step.put(to + at, &padding, bytes) : step.move(to + at, from + start, bytes);
   }
-  if (part.transposed) (element_bits(load.type) == 16 ? turn<uint16_t> : turn<uint32_t>)(step, pieces, tiles, to, from);
+  uint64_t bits = element_bits(load.type);
+  if (part.transposed)
+    (bits == 8 ? turn<uint8_t> : bits == 16 ? turn<uint16_t> : turn<uint32_t>)(step, pieces, tiles, to, from);
 }
 
 void set_map(Core& core, Origin origin, const abi::SetFeatureMap& map) {
@@ -184,21 +210,23 @@ void set_repeats(Core& core, Origin origin, const abi::SetWindowRepeats& repeats
   if (!core.on_cube()) return;
   core.require_range(origin, "repeatTime", repeats.repeats, 0, kMaxRepeats);
   core.require_range(origin, "repeatMode", repeats.along_k, 0, 1);
-  core.unit<Registers>().repeats = repeats;
+  Registers& registers = core.unit<Registers>();
+  (repeats.with_stride ? registers.strided : registers.repeats) = repeats;
 }
 
 void set_boundary(Core& core, Origin origin, const abi::SetWindowBoundary& boundary) {
   if (!core.on_cube()) return;
+  require_trait(core, origin, &Traits::has_boundary, "has_boundary");
   if (boundary.bytes != 0) core.require_range(origin, "boundaryValue", boundary.bytes, kLeastBoundary, UINT32_MAX);
   require_multiple(core, origin, "boundaryValue", boundary.bytes, kBlockBytes);
   core.unit<Registers>().boundary = boundary.bytes;
 }
 
-const Handler<abi::LoadWindows> kLoadWindows{load_windows};
-const Handler<abi::SetFeatureMap> kSetMap{set_map};
-const Handler<abi::SetWindowPadding> kSetPadding{set_padding};
-const Handler<abi::SetWindowRepeats> kSetRepeats{set_repeats};
-const Handler<abi::SetWindowBoundary> kSetBoundary{set_boundary};
+const Handler<abi::LoadWindows> kLoadWindows{load_windows, Chips::kSplit};
+const Handler<abi::SetFeatureMap> kSetMap{set_map, Chips::kSplit};
+const Handler<abi::SetWindowPadding> kSetPadding{set_padding, Chips::kSplit};
+const Handler<abi::SetWindowRepeats> kSetRepeats{set_repeats, Chips::kSplit};
+const Handler<abi::SetWindowBoundary> kSetBoundary{set_boundary, Chips::kSplit};
 
 }  // namespace
 }  // namespace foothill::engine::cube

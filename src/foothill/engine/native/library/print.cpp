@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "core/chip.h"
 #include "core/core.h"
 #include "core/numbers.h"
 #include "foothill/abi/library.h"
@@ -93,9 +94,9 @@ void fail_assertion(Core& core, Origin origin, const abi::FailAssertion& asserti
   core.stop(origin.pc);
 }
 
-int64_t system_cycle() {
-  using Cycles = std::chrono::duration<int64_t, std::ratio<1, 50'000'000>>;
-  return std::chrono::duration_cast<Cycles>(std::chrono::steady_clock::now().time_since_epoch()).count();
+int64_t system_cycle(const Core& core) {
+  std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+  return now.count() / (1000 / traits_of(core).system_megahertz);
 }
 
 int64_t program_counter(Core& core, Origin origin) {
@@ -103,18 +104,19 @@ int64_t program_counter(Core& core, Origin origin) {
 }
 
 void read_counter(Core& core, Origin origin, abi::ReadCounter& read) {
-  read.value = read.counter == abi::ReadCounter::Counter::kSystemCycle ? system_cycle() : program_counter(core, origin);
+  read.value =
+      read.counter == abi::ReadCounter::Counter::kSystemCycle ? system_cycle(core) : program_counter(core, origin);
 }
 
 // A card's `entry` is the kernel's start. Here it is the block's first stamp.
 struct Stamps {
-  int64_t entry = system_cycle();
+  int64_t entry = system_cycle(*Core::current());
 };
 
 void print_time_stamp(Core& core, Origin origin, const abi::PrintTimeStamp& stamp) {
   int64_t entry = core.unit<Stamps>().entry;
   core.print("descId is " + std::to_string(stamp.description) + ", rsv is 0, timeStamp is " +
-             std::to_string(system_cycle()) + ", pcPtr is " + std::to_string(program_counter(core, origin)) +
+             std::to_string(system_cycle(core)) + ", pcPtr is " + std::to_string(program_counter(core, origin)) +
              ", entry is " + std::to_string(entry) + ".\n");
 }
 

@@ -222,7 +222,7 @@ void multiply_add(Core& core, Matmul& matmul, const Part& a, const Part& b, uint
   static thread_local std::vector<Slice> storage[2];
   Panels rows = unpack(a, storage[0]), columns = unpack(b, storage[1]);
   if (const cube::Hf32& hf32 = core.unit<cube::Hf32>(); hf32.enabled && a.matrix.type == Type::kFloat) {
-    round_to_hf32(rows, hf32.ties_away), round_to_hf32(columns, hf32.ties_away);
+    for (const auto& each : {rows, columns}) round_to_hf32(each, hf32.ties_away, traits_of(core).hf32_fraction_bits);
   }
   std::vector<Slice>& sums = matmul.sums.values;
   if (matmul.sum_type() == Type::kInt32)

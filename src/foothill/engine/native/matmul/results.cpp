@@ -47,7 +47,7 @@ Shape shape_of(const Matmul& matmul, const Tile& tile, const Target& target) {
 const QuantMode& mode_of(Core& core, Origin origin, const Matmul& matmul) {
   Type type = matmul.setup.c.type == Type::kUint8 ? Type::kInt8 : matmul.setup.c.type;
   for (const QuantMode& mode : cube::kQuantModes) {
-    if (mode.source != matmul.sum_type() || mode.destination != type) continue;
+    if (mode.source != matmul.sum_type() || mode.destination != type || mode.newer) continue;
     if (mode.scales == QuantMode::kNone || (mode.scales == QuantMode::kOne ? !!matmul.scale : !!matmul.scales))
       return mode;
   }
@@ -132,11 +132,8 @@ void store_directly(Core& core, Origin origin, const Matmul& matmul, const Tile&
   std::vector<float> gathered(scales.size()), converted(scales.size());
   shape.for_each_row([&](uint64_t row, uint64_t column, uint64_t count, uint64_t at) {
     gather(gathered.data(), sums, tile, row, column, count);
-    if (saturates) {
-      cube::saturate(gathered.data(), count,
-                     mode.destination == Type::kHalf ? cube::kLargestHalf : cube::kLargestBfloat16);
-    }
     mode.convert(converted.data(), gathered.data(), scales.data() + column, count, matmul.options().relu);
+    if (saturates) cube::saturate_narrowed(converted.data(), count, mode.destination);
     step.put(start + at * size, converted.data(), count * size);
     if (global) return;
     auto address = reinterpret_cast<uint64_t>(start + at * size);

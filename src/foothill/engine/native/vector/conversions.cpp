@@ -1,5 +1,6 @@
 #include "vector/conversions.h"
 
+#include <algorithm>
 #include <limits>
 #include <type_traits>
 
@@ -27,6 +28,8 @@ const W* load_as(const void* from, W* buffer, uint32_t lanes) {
 template <class W>
 const W* load_integers(Type type, const void* from, W* buffer, uint32_t lanes) {
   switch (type) {
+    case Type::kInt8: return load_as<int8_t>(from, buffer, lanes);
+    case Type::kUint8: return load_as<uint8_t>(from, buffer, lanes);
     case Type::kInt16: return load_as<int16_t>(from, buffer, lanes);
     case Type::kUint16: return load_as<uint16_t>(from, buffer, lanes);
     case Type::kInt32: return load_as<int32_t>(from, buffer, lanes);
@@ -103,7 +106,8 @@ void store_whole(void* to, const float* from, uint32_t lanes, bool saturates) {
 
 template <class T, class W>
 void store_as(void* to, const W* from, uint32_t lanes, bool saturates) {
-  constexpr W kLeast = std::numeric_limits<T>::min(), kMost = std::numeric_limits<T>::max();
+  constexpr W kLeast = std::numeric_limits<T>::min(),
+              kMost = std::min<int64_t>(std::numeric_limits<T>::max(), std::numeric_limits<W>::max());
   if (!saturates) return map<T>(to, from, lanes, [](W value) { return value; });
   map<T>(to, from, lanes, [](W value) { return value < kLeast ? kLeast : value > kMost ? kMost : value; });
 }
@@ -113,10 +117,11 @@ void store_integers(Type type, void* to, const W* from, uint32_t lanes, const Na
   Rounding rounding = how.rounding;
   switch (type) {
     case Type::kInt8: return store_as<int8_t>(to, from, lanes, how.saturates_integers);
-    case Type::kInt16:
-    case Type::kUint16: return store_as<int16_t>(to, from, lanes, how.saturates_integers);
-    case Type::kInt32:
-    case Type::kUint32: return store_as<int32_t>(to, from, lanes, how.saturates_integers);
+    case Type::kUint8: return store_as<uint8_t>(to, from, lanes, how.saturates_integers);
+    case Type::kInt16: return store_as<int16_t>(to, from, lanes, how.saturates_integers);
+    case Type::kUint16: return store_as<uint16_t>(to, from, lanes, how.saturates_integers);
+    case Type::kInt32: return store_as<int32_t>(to, from, lanes, how.saturates_integers);
+    case Type::kUint32: return store_as<uint32_t>(to, from, lanes, how.saturates_integers);
     case Type::kFloat:
       if (is_nearest_even(rounding)) return map<float>(to, from, lanes, [](W value) { return value; });
       return map<uint32_t>(to, from, lanes, [=](W value) {

@@ -17,6 +17,7 @@ struct Narrowing {
   // From int32_t to half, the hardware always dequantizes.
   float scale = 1;
   bool rectifies = false;
+  bool flushes = false;  // subnormal sources and results count as zeros
 };
 
 constexpr uint32_t bits_in(abi::Type type) {

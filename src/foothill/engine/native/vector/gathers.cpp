@@ -14,10 +14,11 @@ void fetch(Shuffle& step, char* to, Pick pick) {
 
 void gather(Core& core, Origin origin, const abi::Gather& instruction) {
   if (!core.has(Pipe::V)) return;
-  uint32_t bytes = require_word(core, origin, instruction.type), lanes = kRepeatBytes / bytes;
   bool has_count = instruction.mask.form == abi::Mask::Form::kCount;
-  // The vendor's library counts the whole repeats in 8 bits.
-  if (has_count) core.require_range(origin, "count", instruction.mask.words[0], 0, 256 * lanes - 1);
+  uint32_t bytes = element_bytes(core, origin, Taker::kGather, instruction.type, has_count);
+  uint32_t lanes = lanes_in_repeat(8 * bytes);
+  if (has_count && traits_of(core).gathers_in_one_call)
+    core.require_range(origin, "count", instruction.mask.words[0], 0, 256 * lanes - 1);
   Repeats repeats(core, origin, instruction.mask, instruction.repeats, lanes);
   if (repeats.idle(core, origin)) return;
   if (has_count) core.unit<MaskRegister>().bits = repeats.active(repeats.count() - 1);
@@ -26,7 +27,8 @@ void gather(Core& core, Origin origin, const abi::Gather& instruction) {
   }
 
   Shuffle step(core, origin);
-  Layout layout = Layout::strided(8 * bytes, {1, static_cast<uint16_t>(instruction.repeat_stride)});
+  Layout layout = has_count ? Layout::packed(8 * bytes, lanes)
+                            : Layout::strided(8 * bytes, {1, static_cast<uint16_t>(instruction.repeat_stride)});
   Tensor offsets = step.read(2, instruction.offsets, repeats.cover(Layout::packed(32, lanes), core.spans[2]));
   Lookup lookup = look_up(step, 1, instruction.source, instruction.base, offsets, bytes);
   Tensor destination = step.write(0, instruction.destination, repeats.cover(layout, core.spans[0]));
@@ -35,7 +37,12 @@ void gather(Core& core, Origin origin, const abi::Gather& instruction) {
   const Pick* pick = lookup.picks.data();
   repeats.for_each_run(lanes, [&](uint64_t repeat, uint32_t first, uint32_t count) {
     char* to = destination.data + layout.offset(repeat, first);
-    for (; count > 0; --count, to += bytes, ++pick) bytes == 2 ? fetch<2>(step, to, *pick) : fetch<4>(step, to, *pick);
+    for (; count > 0; --count, to += bytes, ++pick) {
+      bytes == 2   ? fetch<2>(step, to, *pick)
+      : bytes == 4 ? fetch<4>(step, to, *pick)
+      : bytes == 1 ? fetch<1>(step, to, *pick)
+                   : fetch<8>(step, to, *pick);
+    }
   });
 }
 
@@ -63,7 +70,7 @@ class Blocks {
 
 void gather_blocks(Core& core, Origin origin, const abi::GatherBlocks& instruction) {
   if (!core.has(Pipe::V)) return;
-  core.require_type(origin, instruction.type, {Type::kUint16, Type::kUint32});
+  require_taken(core, origin, Taker::kGatherBlocks, instruction.type);
   core.unit<MaskRegister>().bits = leading_lanes(kMaxLanes);
   if (idle(core, origin, "repeatTime", instruction.repeats)) return;
 
@@ -80,7 +87,7 @@ void gather_blocks(Core& core, Origin origin, const abi::GatherBlocks& instructi
 
 void broadcast_blocks(Core& core, Origin origin, const abi::BroadcastBlocks& instruction) {
   if (!core.has(Pipe::V)) return;
-  uint32_t bytes = require_word(core, origin, instruction.type);
+  uint32_t bytes = element_bytes(core, origin, Taker::kBroadcastBlocks, instruction.type);
   core.require_range(origin, "dstBlkStride", instruction.strides.block, 1, UINT16_MAX);
   core.unit<MaskRegister>().bits = leading_lanes(kMaxLanes);
   if (idle(core, origin, "repeatTime", instruction.repeats)) return;
@@ -90,10 +97,12 @@ void broadcast_blocks(Core& core, Origin origin, const abi::BroadcastBlocks& ins
   Tensor source = step.read(1, instruction.source, blocks.count() * bytes);
   Tensor destination = step.write(0, instruction.destination, blocks.cover(core.spans[0]));
   step.require_apart(destination, source);
+  uint64_t ones = UINT64_MAX / (UINT64_MAX >> (64 - 8 * bytes));  // a 1 in each element of a word
   for (uint64_t block = 0; block < blocks.count(); ++block) {
     const char* element = source.data + block * bytes;
-    uint32_t words[kBlockBytes / 4];
-    std::fill_n(words, kBlockBytes / 4, bytes == 2 ? load<uint16_t>(element) * 0x10001u : load<uint32_t>(element));
+    uint64_t value = 0, words[kBlockBytes / 8];
+    std::memcpy(&value, element, bytes);
+    std::fill_n(words, kBlockBytes / 8, value * ones);
     step.put(destination.data + blocks.offset(block), words, kBlockBytes, step.written(element, bytes));
   }
 }
@@ -142,7 +151,7 @@ const Selection& select(Shuffle& step, const abi::Compress& instruction, const c
 
 void compress(Core& core, Origin origin, abi::Compress& instruction) {
   if (!core.has(Pipe::V)) return;
-  uint32_t bytes = require_word(core, origin, instruction.type);
+  uint32_t bytes = element_bytes(core, origin, Taker::kCompress, instruction.type);
   if (instruction.built_in) {
     core.require_range(origin, "src1Pattern", instruction.pattern_number, 1, std::size(kBuiltInPatterns));
   } else {
@@ -250,11 +259,11 @@ void interpolate(Core& core, Origin origin, const abi::Interpolate& instruction)
   });
 }
 
-const Handler<abi::Gather> gather_handler{gather};
-const Handler<abi::GatherBlocks> gather_blocks_handler{gather_blocks};
-const Handler<abi::BroadcastBlocks> broadcast_blocks_handler{broadcast_blocks};
-const Handler<abi::Compress> compress_handler{compress};
-const Handler<abi::Interpolate> interpolate_handler{interpolate};
+const Handler<abi::Gather> gather_handler{gather, Chips::kSplit};
+const Handler<abi::GatherBlocks> gather_blocks_handler{gather_blocks, Chips::kSplit};
+const Handler<abi::BroadcastBlocks> broadcast_blocks_handler{broadcast_blocks, Chips::kSplit};
+const Handler<abi::Compress> compress_handler{compress, Chips::kSplit};
+const Handler<abi::Interpolate> interpolate_handler{interpolate, Chips::kSplit};
 
 }  // namespace
 }  // namespace foothill::engine::shuffles

@@ -38,7 +38,7 @@ enum class Overflow : uint8_t { kNever, kIntegerMode, kCastMode };
 struct Operation {
   Family family;
   Overflow overflow;
-  bool accumulates, forwards, rectifies, rounds;
+  bool accumulates, forwards, rectifies, rounds, flexible, has_algorithms;
   std::tuple<Loops<float>, Loops<int32_t>, Loops<int64_t>> loops;
 };
 
@@ -49,6 +49,7 @@ struct Arithmetic {
   const Operation* operation = nullptr;
   Width width = {};
   uint32_t round_modes = 0;  // one bit each
+  bool newer = false, needs_count = false, built = false;
 };
 
 inline bool has_sign(float a) { return bit_cast<int32_t>(a) < 0; }
@@ -60,8 +61,35 @@ W relu(W a) {
   return a <= 0 ? 0 : a;  // NaN stays
 }
 
-inline int32_t larger(int32_t a, int32_t b) { return a > b ? a : b; }
-inline int32_t smaller(int32_t a, int32_t b) { return a < b ? a : b; }
+template <class W>
+W magnitude(W a) {
+  return a < 0 ? -a : a;
+}
+
+inline float quotient(float a, float b) { return a / b; }
+
+// That a division by zero sets all bits is a guess.
+template <class W>
+W quotient(W a, W b) {
+  return b == 0 ? -1 : b == -1 ? -a : a / b;
+}
+
+inline int64_t shift_left(uint64_t a, uint64_t bits) { return bits < 64 ? a << bits : 0; }
+
+inline int64_t shift_right(int64_t a, uint64_t bits, bool rounds) {
+  int64_t but_one = a >> (bits - 1 < 63 ? bits - 1 : 63);
+  return bits == 0 ? a : (but_one >> 1) + (but_one & rounds);
+}
+
+template <class W>
+W larger(W a, W b) {
+  return a > b ? a : b;
+}
+
+template <class W>
+W smaller(W a, W b) {
+  return a < b ? a : b;
+}
 
 // NaN wins, and -0 is below 0.
 inline float larger(float a, float b) {

@@ -21,7 +21,7 @@ void control_bit(Core& core, Origin, abi::ControlBit& instruction) {
 
 const Handler<abi::SetMask> set_mask_handler{set_mask, Chips::kAll};
 const Handler<abi::SetMaskMode> set_mask_mode_handler{set_mask_mode, Chips::kAll};
-const Handler<abi::ControlBit> control_bit_handler{control_bit};
+const Handler<abi::ControlBit> control_bit_handler{control_bit, Chips::kSplit};
 
 }  // namespace
 

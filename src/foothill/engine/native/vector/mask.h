@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "core/core.h"
+#include "core/chip.h"
 #include "foothill/abi/mask.h"
 
 namespace foothill::engine {
@@ -13,6 +13,9 @@ constexpr uint32_t kBlocksPerRepeat = 8, kRepeatBytes = kBlocksPerRepeat * kBloc
 using LaneSet = unsigned __int128;  // one bit for each lane of a repeat
 
 constexpr LaneSet leading_lanes(uint64_t count) { return count >= kMaxLanes ? ~LaneSet{0} : (LaneSet{1} << count) - 1; }
+
+// A repeat of bytes has twice as many. But those only come with a count, and so may be taken in two halves.
+constexpr uint32_t lanes_in_repeat(uint32_t lane_bits) { return std::min(kRepeatBytes * 8 / lane_bits, kMaxLanes); }
 
 // The lowest lane of a set, or kMaxLanes.
 constexpr uint32_t first_lane(LaneSet lanes) {
@@ -40,11 +43,13 @@ struct MaskRegister {
 };
 
 struct ControlRegister {
-  uint64_t bits = uint64_t{1} << abi::ControlBit::kKeepsInfinities;
+  uint64_t bits = uint64_t{1} << abi::ControlBit::kKeepsInfinities |
+                  uint64_t{traits_of(*Core::current()).can_release_casts} << abi::ControlBit::kGovernsCasts;
 
   // For half and bfloat16_t results: an infinity becomes the largest number, and NaN becomes 0.
   bool saturates_reals() const { return !(bits >> abi::ControlBit::kKeepsInfinities & 1); }
   bool saturates_integers() const { return bits >> abi::ControlBit::kSaturatesIntegers & 1; }
+  bool governs_casts() const { return bits >> abi::ControlBit::kGovernsCasts & 1; }
   bool saturates_casts() const { return !(bits >> abi::ControlBit::kWrapsCasts & 1); }
 };
 

@@ -53,7 +53,7 @@ class Row {
     return from;
   }
 
-  // Some lane among these must be active. The index counts from `first`.
+  // The index counts from `first`. With no active lane, the value is an infinity.
   Extreme extreme(Reduction reduction, uint32_t first = 0, uint32_t count = kLanes) const {
     int32_t ranks[kLanes], best = INT32_MIN;
     const float *values = values_ + first, sign = reduction == Reduction::kMax ? 1 : -1;
@@ -62,7 +62,7 @@ class Row {
                  [&](uint32_t lane, uint32_t idle) { std::fill_n(ranks + lane, idle, INT32_MIN); });
     for (uint32_t lane = 0; lane < count; ++lane) best = std::max(best, ranks[lane]);
     uint32_t index = std::find(ranks, ranks + count, best) - ranks;
-    return {best, values[index], index};
+    return {best, best == INT32_MIN ? -sign * __builtin_inff() : values[index], index};
   }
 
  private:
@@ -90,7 +90,7 @@ void leave_result(Shuffle& step, Register which, float value, uint32_t index, bo
                                        written ? Origin{} : step.origin.with(1)};
 }
 
-// A bit for each group of `width` lanes that has an active one. The results of the others are left alone.
+// A bit for each group of `width` lanes that has an active one.
 LaneSet active_groups(LaneSet lanes, uint32_t width) {
   LaneSet groups = 0;
   for_each_run(lanes, kMaxLanes, [&](uint32_t first, uint32_t count) {
@@ -116,10 +116,16 @@ void reduce_groups(Core& core, Origin origin, const abi::Reduce& instruction) {
     return repeat * instruction.destination_stride * row_bytes + group * result_bytes;
   };
 
+  // In counter mode, nothing follows the last active group.
+  bool fills = traits_of(core).fills_idle_groups && !repeats.counted();
+  auto groups_of = [&](uint64_t repeat) {
+    return active_groups(fills ? leading_lanes(kLanes) : repeats.active(repeat), width);
+  };
+
   Spans& results = core.spans[0];
   results.clear();
   for (uint64_t repeat = 0; repeat < repeats.count(); ++repeat) {
-    for_each_run(active_groups(repeats.active(repeat), width), kMaxLanes,
+    for_each_run(groups_of(repeat), kMaxLanes,
                  [&](uint32_t first, uint32_t count) { results.add(offset_of(repeat, first), count * result_bytes); });
   }
   Layout layout = Layout::strided(8 * sizeof(T), {static_cast<uint16_t>(instruction.block_stride),
@@ -134,7 +140,7 @@ void reduce_groups(Core& core, Origin origin, const abi::Reduce& instruction) {
   for (uint64_t repeat = 0; repeat < repeats.count(); ++repeat) {
     Row<T> row(step, source.data, layout, repeat, repeats.active(repeat), &feedback);
     const float* totals = sums ? row.sums(width, saturates) : nullptr;
-    for_each_run(active_groups(repeats.active(repeat), width), kMaxLanes, [&](uint32_t first, uint32_t count) {
+    for_each_run(groups_of(repeat), kMaxLanes, [&](uint32_t first, uint32_t count) {
       char* to = destination.data + offset_of(repeat, first);
       if (sums) {
         for (uint64_t sum = 0; sum < count; ++sum) reinterpret_cast<T*>(to)[sum] = Lane<T>::narrow(totals[first + sum]);
@@ -158,7 +164,8 @@ void reduce_groups(Core& core, Origin origin, const abi::Reduce& instruction) {
 
 void reduce(Core& core, Origin origin, const abi::Reduce& instruction) {
   if (!core.has(Pipe::V)) return;
-  uint32_t bytes = require_real(core, origin, instruction.type);
+  Taker taker = instruction.group == Group::kRepeat ? Taker::kReduceRepeats : Taker::kReduceGroups;
+  uint32_t bytes = element_bytes(core, origin, taker, instruction.type);
   core.require_range(origin, "dstRepStride", instruction.destination_stride, 0, UINT16_MAX);
   core.require_range(origin, "srcBlkStride", instruction.block_stride, 0, UINT16_MAX);
   core.require_range(origin, "srcRepStride", instruction.repeat_stride, 0, UINT16_MAX);
@@ -220,7 +227,8 @@ void reduce_to_one(Core& core, Origin origin, const abi::ReduceAll& instruction)
 
   bool sums = instruction.reduction == Reduction::kSum, written = true;
   bool saturates = core.unit<ControlRegister>().saturates_reals();
-  Total<T> total(instruction.counted, saturates);
+  bool in_rounds = traits_of(core).reduces_in_rounds;
+  Total<T> total(instruction.counted && in_rounds, saturates);
   Extreme best;
   for (uint64_t repeat = 0; repeat < repeats.count(); ++repeat) {
     Row<T> row(step, source.data, layout, repeat, repeats.active(repeat), nullptr);
@@ -237,12 +245,12 @@ void reduce_to_one(Core& core, Origin origin, const abi::ReduceAll& instruction)
 
   // Only the sum with a count restores the mask. The rest leave that of their last round; one lane stands in for it.
   bool single = repeats.count() == 1;
-  if (!sums || !instruction.counted) core.unit<MaskRegister>().bits = single ? repeats.active(0) : 1;
+  if (in_rounds && (!sums || !instruction.counted)) core.unit<MaskRegister>().bits = single ? repeats.active(0) : 1;
 
   // Mostly the scalar unit stores the result: that needs less alignment, and it waits for V first.
   bool stored_by_vector = sums ? !instruction.counted && repeats.count() > kLanes : instruction.with_index && single;
   uint64_t result = encode<T>(Order::kValueIndex, best), bytes = instruction.with_index ? 2 * sizeof(T) : sizeof(T);
-  if (uint64_t used = temporary_bytes(instruction, repeats, sizeof(T))) {
+  if (uint64_t used = in_rounds ? temporary_bytes(instruction, repeats, sizeof(T)) : 0) {
     step.spoil(2, instruction.temporary, used, single ? used : kBlockBytes);
   }
   Tensor destination = step.write(0, instruction.destination, bytes, stored_by_vector ? bytes : sizeof(T));
@@ -252,14 +260,14 @@ void reduce_to_one(Core& core, Origin origin, const abi::ReduceAll& instruction)
 
 void reduce_all(Core& core, Origin origin, const abi::ReduceAll& instruction) {
   if (!core.has(Pipe::V)) return;
-  uint32_t bytes = require_real(core, origin, instruction.type);
+  uint32_t bytes = element_bytes(core, origin, Taker::kReduceAll, instruction.type);
   core.require_range(origin, "repeatTime", instruction.repeats, 0, core.capacity(Memory::UB) / bytes);
   core.require_range(origin, "srcRepStride", instruction.repeat_stride, 0, UINT16_MAX);
   (bytes == 2 ? reduce_to_one<half> : reduce_to_one<float>)(core, origin, instruction);
 }
 
-const Handler<abi::Reduce> reduce_handler{reduce};
-const Handler<abi::ReduceAll> reduce_all_handler{reduce_all};
+const Handler<abi::Reduce> reduce_handler{reduce, Chips::kSplit};
+const Handler<abi::ReduceAll> reduce_all_handler{reduce_all, Chips::kSplit};
 
 }  // namespace
 }  // namespace foothill::engine::shuffles

@@ -1,4 +1,5 @@
 // Compare and Select, and the register between them.
+#include "core/chip.h"
 #include "core/step.h"
 #include "library/arrays.h"
 #include "vector/conversions.h"
@@ -19,12 +20,13 @@ constexpr uint64_t kScratchBytes = 8192;  // at the top of UB, which the vendor'
 enum Comparison : uint8_t { kLess, kGreater, kEqual, kAtMost, kAtLeast, kUnequal };  // as CMPMODE
 enum Selection : uint8_t { kByRegister, kWithScalar, kByTensor };                    // as SELMODE
 
-uint32_t lanes_of(Type type) { return kRepeatBytes * 8 / bits_in(type); }
+uint32_t lanes_of(Type type) { return lanes_in_repeat(bits_in(type)); }
 
 template <class W>
 class Comparing : public Work {
  public:
-  Comparing(const abi::Compare& instruction, CompareRegister& state) : instruction_(instruction), state_(state) {
+  Comparing(const abi::Compare& instruction, uint8_t mode, CompareRegister& state)
+      : instruction_(instruction), mode_(mode), state_(state) {
     always_traced = instruction.to_register;
     if (instruction.with_scalar) std::fill_n(b_, kChunkLanes, W{*load(instruction.type, &instruction.scalar, b_, 1)});
   }
@@ -50,9 +52,9 @@ class Comparing : public Work {
   }
 
  private:
-  // On this chip, even NE is false for NaN.
+  // On dav-2201, even NE is false for NaN. That dav-3510 agrees is a guess.
   void test(uint8_t* __restrict truths, const W* a, const W* b, uint64_t lanes) const {
-    uint8_t mode = std::is_integral_v<W> ? uint8_t{kEqual} : instruction_.mode;
+    uint8_t mode = mode_;
     bool less = mode == kLess || mode == kAtMost || mode == kUnequal;
     bool greater = mode == kGreater || mode == kAtLeast || mode == kUnequal;
     bool equal = mode == kEqual || mode == kAtMost || mode == kAtLeast;
@@ -62,13 +64,14 @@ class Comparing : public Work {
   }
 
   const abi::Compare& instruction_;
+  uint8_t mode_;
   CompareRegister& state_;
   W a_[kChunkLanes], b_[kChunkLanes];
 };
 
 template <class W>
-void compare_as(Sweep& sweep, const abi::Compare& instruction, CompareRegister& state) {
-  Comparing<W> work(instruction, state);
+void compare_as(Sweep& sweep, const abi::Compare& instruction, uint8_t mode, CompareRegister& state) {
+  Comparing<W> work(instruction, mode, state);
   sweep.run(work);
 }
 
@@ -80,6 +83,7 @@ Repeats compared_repeats(Core& core, Origin origin, const abi::Compare& instruct
   if (extent.mask.form != abi::Mask::Form::kCount) return {uint64_t{extent.repeats} * lanes, lanes, "repeatTime"};
   uint64_t count = extent.mask.words[0];
   core.require_range(origin, "count", count, 0, Repeats::kMaxCount);
+  if (traits_of(core).compares_partial_repeats) return {count, lanes};
   if (count % lanes != 0) core.report("partial_repeat", origin, {{"count", count}, {"lanes", lanes}});
   return {count / lanes * lanes, lanes, count == 0 ? "count" : nullptr};
 }
@@ -87,11 +91,14 @@ Repeats compared_repeats(Core& core, Origin origin, const abi::Compare& instruct
 void compare(Core& core, Origin origin, const abi::Compare& instruction) {
   if (!core.has(Pipe::V)) return;
   Type type = instruction.type;
-  if (instruction.to_register) core.require_type(origin, type, {Type::kHalf, Type::kFloat});
-  core.require_type(origin, type, {Type::kHalf, Type::kFloat, Type::kInt32});
+  require_taken(core, origin, instruction.to_register ? Taker::kCompareToRegister : Taker::kCompare, type,
+                has_count(instruction.extent));
   core.require_range(origin, "cmpMode", instruction.mode, kLess, kUnequal);
-  if (type == Type::kInt32 && instruction.mode != kEqual) {
-    core.report("integers_ordered", origin, {{"mode", instruction.mode}});
+  bool real = type == Type::kHalf || type == Type::kBfloat16 || type == Type::kFloat;
+  uint8_t mode = instruction.mode;
+  if (!real && mode != kEqual && !traits_of(core).orders_integers) {
+    core.report("integers_ordered", origin, {{"mode", mode}});
+    mode = kEqual;
   }
 
   Sweep sweep(core, origin, compared_repeats(core, origin, instruction));
@@ -102,7 +109,8 @@ void compare(Core& core, Origin origin, const abi::Compare& instruction) {
   if (!instruction.to_register) sweep.write({0, instruction.operands[0], Layout::packed(1, lanes_of(type))});
   CompareRegister& state = core.unit<CompareRegister>();
   LaneSet before = state.bits;
-  type == Type::kInt32 ? compare_as<int32_t>(sweep, instruction, state) : compare_as<float>(sweep, instruction, state);
+  bool wide = type == Type::kUint32 || type == Type::kInt64;
+  (real ? compare_as<float> : wide ? compare_as<int64_t> : compare_as<int32_t>)(sweep, instruction, mode, state);
   if (instruction.to_register && sweep.repeats().count() != 0) {
     LaneSet active = sweep.repeats().active(sweep.repeats().count() - 1);
     state.bits = (state.bits & active) | (before & ~active), state.written |= ~active;
@@ -142,8 +150,9 @@ void move_compare_mask_alone(Core& core, Origin origin, const abi::MoveCompareMa
 template <class T>
 class Selecting : public Work {
  public:
-  Selecting(uint8_t mode, const CompareRegister& state) : mode_(mode), state_(state) {
-    LaneSet used = leading_lanes(mode == kByRegister ? kLanes : mode == kWithScalar ? 8 * sizeof(T) : 0);
+  Selecting(const abi::Select& instruction, const CompareRegister& state)
+      : mode_(instruction.mode), flip_(instruction.scalar_first ? 0xff : 0), state_(state) {
+    LaneSet used = leading_lanes(mode_ == kByRegister ? kLanes : mode_ == kWithScalar ? 8 * sizeof(T) : 0);
     always_traced = (state.written & used) != used;
     std::fill_n(scalars_, 8, static_cast<T>(state.bits));
   }
@@ -155,7 +164,8 @@ class Selecting : public Work {
       const T* a = reinterpret_cast<const T*>(sources[0]) + 8 * byte;
       const T* b = mode_ == kWithScalar ? scalars_ : reinterpret_cast<const T*>(sources[1]) + 8 * byte;
       T* to = reinterpret_cast<T*>(results) + 8 * byte;
-      lanes - 8 * byte >= 8 ? blend(to, a, b, bits[byte & wrap], 8) : blend(to, a, b, bits[byte & wrap], lanes % 8);
+      uint8_t chosen = bits[byte & wrap] ^ flip_;
+      lanes - 8 * byte >= 8 ? blend(to, a, b, chosen, 8) : blend(to, a, b, chosen, lanes % 8);
     }
   }
 
@@ -163,6 +173,7 @@ class Selecting : public Work {
     LaneSet known = mode_ == kByRegister ? state_.written : written[mode_ == kWithScalar ? 1 : 2], bits = 0;
     for_each_run(known, 8,
                  [&](uint32_t first, uint32_t) { bits |= LaneSet{bits_in_use(sources)[first / 8]} << first / 8 * 8; });
+    if (flip_ != 0) bits = ~bits;
     LaneSet second = mode_ != kWithScalar ? written[1] : always_traced ? 0 : ~LaneSet{0};
     return known & ((bits & written[0]) | (~bits & second));
   }
@@ -186,37 +197,39 @@ class Selecting : public Work {
     return static_cast<const uint8_t*>(bits);
   }
 
-  uint8_t mode_;
+  uint8_t mode_, flip_;
   const CompareRegister& state_;
   T scalars_[8];
 };
 
 template <class T>
-void select_as(Sweep& sweep, uint8_t mode, const CompareRegister& state) {
-  Selecting<T> work(mode, state);
+void select_as(Sweep& sweep, const abi::Select& instruction, const CompareRegister& state) {
+  Selecting<T> work(instruction, state);
   sweep.run(work);
 }
 
 // The vendor's library gets a scalar or an address into the register by way of UB, and so destroys what was there.
 void load_through_scratch(Core& core, Origin origin, uint64_t value, uint32_t value_bytes) {
   constexpr uint32_t kCopies = 32;
+  CompareRegister& state = core.unit<CompareRegister>();
+  state = {value, ~LaneSet{0}};
+  if (!traits_of(core).selects_through_scratch) return;
   Step step(core, origin, Pipe::V);
   char* scratch = step.write(-1, {core.capacity(Memory::UB) - kScratchBytes, 0, Memory::UB}, kCopies * value_bytes);
   for (uint32_t copy = 0; copy < kCopies; ++copy) std::memcpy(scratch + copy * value_bytes, &value, value_bytes);
   step.mark(scratch, kCopies * value_bytes, false);
-  CompareRegister& state = core.unit<CompareRegister>();
   std::memcpy(&state.bits, scratch, sizeof state.bits);
-  state.written = ~LaneSet{0};
 }
 
 void select(Core& core, Origin origin, const abi::Select& instruction) {
   if (!core.has(Pipe::V)) return;
-  core.require_type(origin, instruction.type, {Type::kHalf, Type::kFloat});
+  require_taken(core, origin, Taker::kSelect, instruction.type, has_count(instruction.extent));
   uint8_t mode = instruction.mode;
   if (mode > kByTensor || (mode == kWithScalar) != instruction.with_scalar) {
     core.fail("wrong_select_mode", origin, {{"mode", mode}, {"scalar", instruction.with_scalar}});
   }
   uint32_t bits = bits_in(instruction.type), lanes = lanes_of(instruction.type);
+  if (bits == 8 && mode == kByRegister) core.fail("not_built", origin, {{"what", "VSEL_CMPMASK_SPR on bytes"}});
   const CompareRegister& state = core.unit<CompareRegister>();
   uint64_t base = core.local_base(Memory::UB);
   bool names_bits = instruction.loads_register || instruction.with_scalar;
@@ -232,18 +245,21 @@ void select(Core& core, Origin origin, const abi::Select& instruction) {
 
   Sweep sweep(core, origin, instruction.extent, lanes);
   for (int index = 1; index <= (instruction.with_scalar ? 1 : 2); ++index) {
-    sweep.read({index + names_bits, instruction.operands[index], sweep.layout(instruction.extent, index, bits)});
+    sweep.read({index + names_bits + instruction.scalar_first, instruction.operands[index],
+                sweep.layout(instruction.extent, index, bits)});
   }
   if (mode != kByRegister) sweep.read(chooser);
   sweep.write({0, instruction.operands[0], sweep.layout(instruction.extent, 0, bits)});
-  bits == 16 ? select_as<uint16_t>(sweep, mode, state) : select_as<uint32_t>(sweep, mode, state);
+  constexpr decltype(&select_as<uint8_t>) kByWidth[] = {select_as<uint8_t>, select_as<uint16_t>, select_as<uint32_t>,
+                                                        select_as<uint64_t>};
+  kByWidth[__builtin_ctz(bits / 8)](sweep, instruction, state);
   if (instruction.extent.mask.form == abi::Mask::Form::kCount && !instruction.with_scalar)
     core.flags.barrier(origin, Pipe::V);
 }
 
-const Handler<abi::Compare> compare_handler{compare};
-const Handler<abi::MoveCompareMask> move_compare_mask_handler{move_compare_mask_alone};
-const Handler<abi::Select> select_handler{select};
+const Handler<abi::Compare> compare_handler{compare, Chips::kSplit};
+const Handler<abi::MoveCompareMask> move_compare_mask_handler{move_compare_mask_alone, Chips::kSplit};
+const Handler<abi::Select> select_handler{select, Chips::kSplit};
 
 }  // namespace
 }  // namespace foothill::engine

@@ -26,13 +26,16 @@ void for_each_range(const Shuffle& step, const Tensor& tensor, Visit visit) {
 void read_result(Core& core, Origin origin, abi::ReadResult& instruction) {
   if (!core.has(Pipe::V)) return;
   core.require_range(origin, "the register", static_cast<int>(instruction.which), 0, 3);
+  if (instruction.which == abi::ReadResult::Register::kExtreme) {
+    require_trait(core, origin, &Traits::remembers_extremes, "remembers_extremes");
+  }
   hand_over(core, Pipe::V, Pipe::S);  // a guess: the vendor's own code reads some of these with no flag
   const Result& result = result_register(core, instruction.which);
   if (result.unwritten.pc != nullptr) core.report("never_written_result", origin, {}, result.unwritten);
   instruction.bits = result.bits;
 }
 
-const Handler<abi::ReadResult> read_result_handler{read_result};
+const Handler<abi::ReadResult> read_result_handler{read_result, Chips::kSplit};
 
 }  // namespace
 
@@ -117,7 +120,7 @@ void Feedback::check(Range range) {
 
 Footprint::Footprint(Core& core, uint32_t piece_bytes) : shift_(__builtin_ctz(piece_bytes)) {
   std::vector<uint64_t>& bits = core.unit<Scratch>().seen;
-  bits.resize(core.capacity(Memory::UB) / sizeof(half) / 64 + 1);
+  bits.resize(core.capacity(Memory::UB) / 64 + 1);
   bits_ = bits.data();
 }
 
@@ -135,7 +138,7 @@ Tensor Footprint::declare(Shuffle& step, int argument, abi::Operand operand, boo
 }
 
 Lookup look_up(Shuffle& step, int argument, const abi::Operand& source, uint32_t base, const Tensor& offsets,
-               uint32_t piece_bytes) {
+               uint32_t piece_bytes, bool writes) {
   Core& core = step.core;
   step.require_aligned(argument, source, kBlockBytes);
   uint64_t capacity = core.capacity(Memory::UB);
@@ -160,7 +163,7 @@ Lookup look_up(Shuffle& step, int argument, const abi::Operand& source, uint32_t
       footprint.add(address);
     }
   });
-  return {footprint.declare(step, argument, source, false), picks};
+  return {footprint.declare(step, argument, source, writes), picks};
 }
 
 Result& result_register(Core& core, abi::ReadResult::Register which) {
@@ -177,13 +180,6 @@ bool idle(Core& core, Origin origin, const char* field, uint64_t count) {
 uint32_t require_real(Core& core, Origin origin, Type type) {
   core.require_type(origin, type, {Type::kHalf, Type::kFloat});
   return type == Type::kHalf ? 2 : 4;
-}
-
-uint32_t require_word(Core& core, Origin origin, Type type) {
-  core.require_type(
-      origin, type,
-      {Type::kInt16, Type::kUint16, Type::kHalf, Type::kBfloat16, Type::kInt32, Type::kUint32, Type::kFloat});
-  return type == Type::kInt32 || type == Type::kUint32 || type == Type::kFloat ? 4 : 2;
 }
 
 }  // namespace foothill::engine::shuffles

@@ -3,9 +3,11 @@
 
 #include <vector>
 
+#include "core/chip.h"
 #include "core/numbers.h"
 #include "core/step.h"
 #include "foothill/abi/shuffles.h"
+#include "vector/conversions.h"
 #include "vector/mask.h"
 
 namespace foothill::engine::shuffles {
@@ -100,9 +102,10 @@ struct Lookup {
   const std::vector<Pick>& picks;  // in the order of the offsets
 };
 
-// Follows the offsets that were declared to pieces of `piece_bytes` each, and declares just those as read.
+// Follows the offsets that were declared to pieces of `piece_bytes` each, and declares just those as read, or as
+// written.
 Lookup look_up(Shuffle& step, int argument, const abi::Operand& source, uint32_t base, const Tensor& offsets,
-               uint32_t piece_bytes);
+               uint32_t piece_bytes, bool writes = false);
 
 struct Result {
   uint64_t bits = 0;
@@ -117,9 +120,14 @@ void hand_over(Core& core, Pipe earlier, Pipe later);
 // Reports a count of 0.
 bool idle(Core& core, Origin origin, const char* field, uint64_t count);
 
-// These fail for any other type than those that such instructions take.
-uint32_t require_real(Core& core, Origin origin, Type type);  // the bytes of half or float
-uint32_t require_word(Core& core, Origin origin, Type type);  // the bytes of a type with 16 or 32 bits
+// The bytes of half or float. It fails for any other type.
+uint32_t require_real(Core& core, Origin origin, Type type);
+
+// The bytes of a type that the instruction takes.
+inline uint32_t element_bytes(Core& core, Origin origin, Taker taker, Type type, bool counted = false) {
+  require_taken(core, origin, taker, type, counted);
+  return bits_in(type) / 8;
+}
 
 template <class T>
 T load(const char* at) {

@@ -187,9 +187,9 @@ void extract(Core& core, Origin origin, const abi::Extract& instruction) {
   }
 }
 
-const Handler<abi::Sort> sort_handler{sort};
-const Handler<abi::Merge> merge_handler{merge};
-const Handler<abi::Extract> extract_handler{extract};
+const Handler<abi::Sort> sort_handler{sort, Chips::kSplit};
+const Handler<abi::Merge> merge_handler{merge, Chips::kSplit};
+const Handler<abi::Extract> extract_handler{extract, Chips::kSplit};
 
 }  // namespace
 }  // namespace foothill::engine::shuffles

@@ -11,6 +11,8 @@ namespace foothill::engine {
 
 class Step;
 
+inline bool has_count(const abi::Extent& extent) { return extent.mask.form == abi::Mask::Form::kCount; }
+
 struct Tensor {
   int argument;  // its place in the user's call
   abi::Operand operand;
@@ -38,8 +40,8 @@ class Sweep {
 
   // The layout of the destination (0) or of a source (1, 2).
   Layout layout(const abi::Extent& extent, int index, uint32_t lane_bits) const {
-    return extent.mask.form == abi::Mask::Form::kCount ? Layout::packed(lane_bits, repeats_.lanes())
-                                                       : Layout::strided(lane_bits, extent.strides[index]);
+    return has_count(extent) ? Layout::packed(lane_bits, repeats_.lanes())
+                             : Layout::strided(lane_bits, extent.strides[index]);
   }
 
   // Work sees the sources in the order in which they are added.

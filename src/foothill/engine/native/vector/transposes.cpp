@@ -10,13 +10,6 @@ using Side = abi::TransposeBlocks::Side;
 
 constexpr uint32_t kRows = abi::TransposeBlocks::kBlocks;
 
-uint32_t require_element(Core& core, Origin origin, Type type) {
-  core.require_type(
-      origin, type,
-      {Type::kInt8, Type::kUint8, Type::kInt16, Type::kUint16, Type::kHalf, Type::kInt32, Type::kUint32, Type::kFloat});
-  return type == Type::kInt8 || type == Type::kUint8 ? 1 : require_word(core, origin, type);
-}
-
 // Each row is a block, or half of one for bytes. The columns fill the rows of the result, end to end.
 template <class T>
 void transpose_rows(Shuffle& step, char* const* to, char* const* from) {
@@ -89,7 +82,7 @@ class BlockList {
 
 void transpose_blocks(Core& core, Origin origin, const abi::TransposeBlocks& instruction) {
   if (!core.has(Pipe::V)) return;
-  uint32_t bytes = require_element(core, origin, instruction.type);
+  uint32_t bytes = element_bytes(core, origin, Taker::kTranspose, instruction.type);
   if (idle(core, origin, "repeatTimes", instruction.repeats)) return;
 
   Shuffle step(core, origin);
@@ -135,7 +128,7 @@ void transpose_matrix(Shuffle& step, char* to, const char* from, uint64_t rows, 
 }
 
 void transpose_images(Core& core, Origin origin, const abi::Transpose& instruction) {
-  uint64_t bytes = require_element(core, origin, instruction.type);
+  uint64_t bytes = element_bytes(core, origin, Taker::kTranspose, instruction.type);
   uint64_t channels = instruction.channels, pixels = uint64_t{instruction.height} * instruction.width;
   core.require_range(origin, "cSize", channels, 0, 4095);
   core.require_range(origin, "hSize * wSize", pixels, 0, 4095);
@@ -180,8 +173,8 @@ void transpose(Core& core, Origin origin, const abi::Transpose& instruction) {
   }
 }
 
-const Handler<abi::Transpose> transpose_handler{transpose};
-const Handler<abi::TransposeBlocks> transpose_blocks_handler{transpose_blocks};
+const Handler<abi::Transpose> transpose_handler{transpose, Chips::kSplit};
+const Handler<abi::TransposeBlocks> transpose_blocks_handler{transpose_blocks, Chips::kSplit};
 
 }  // namespace
 }  // namespace foothill::engine::shuffles

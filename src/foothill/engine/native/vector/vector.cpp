@@ -1,5 +1,6 @@
 // The instructions of the table in engine/instructions.py, and the register that scales their conversions.
 #include "arithmetic.h"
+#include "core/chip.h"
 #include "core/step.h"
 #include "vector/conversions.h"
 #include "vector/sweep.h"
@@ -16,6 +17,7 @@ struct ScaleRegister {
 
 uint64_t read_scale(Core& core, Origin origin) {
   const ScaleRegister& scale = core.unit<ScaleRegister>();
+  if (!scale.set && traits_of(core).starts_with_scale) return Lane<half>::narrow(1).bits;
   if (!scale.set) core.report("no_scale", origin, {});
   return scale.bits;
 }
@@ -24,6 +26,14 @@ template <class W>
 constexpr Type kTypeOf = std::is_same_v<W, float> ? Type::kFloat
                          : sizeof(W) == 4         ? Type::kInt32
                                                   : Type::kInt64;
+
+// Makes zeros of the numbers below `least`, and keeps their signs.
+template <class W>
+const W* flush(W* to, const W* from, uint32_t lanes, float least) {
+  if constexpr (!std::is_same_v<W, float>) return from;
+  for (uint32_t lane = 0; lane < lanes; ++lane) to[lane] = magnitude(from[lane]) < least ? from[lane] * 0 : from[lane];
+  return to;
+}
 
 // Widens chunks of lanes to `W`, runs the operation's loops on them, and narrows the results.
 template <class W>
@@ -41,6 +51,7 @@ class Calculation : public Work {
     Type wider = destination_bits > source_bits ? destination : source;
     bool binary = operation_.family == Family::kBinary;
     bool scalar = operation_.family == Family::kScalar || operation_.family == Family::kShift;
+    float least = !narrowing_.flushes ? 0 : source == Type::kHalf ? 0x1p-14f : 0x1p-126f;
     Loops<W> loops = std::get<Loops<W>>(operation_.loops);
     if (scalar && filled_ < std::min<uint64_t>(total, kChunkLanes)) {
       filled_ = std::min<uint64_t>(total, kChunkLanes);
@@ -52,6 +63,9 @@ class Calculation : public Work {
       uint64_t from = done * source_bits / 8, to = done * destination_bits / 8;
       Inputs<W> in{load(source, sources[0] + from, a_, lanes), b_, d_, r_, instruction_.mode != 0};
       if (binary) in.b = load(source, sources[1] + from, b_, lanes);
+      if (operation_.flexible && instruction_.mode != 0) std::swap(in.a, in.b);
+      if (least != 0) in.a = flush(a_, in.a, lanes, least);
+      if (least != 0 && binary) in.b = flush(b_, in.b, lanes, least);
       if (operation_.accumulates) in.d = load(destination, sources[1 + binary] + to, d_, lanes);
       if (loops.second != nullptr) {
         loops.first(r_, in, lanes);
@@ -63,11 +77,11 @@ class Calculation : public Work {
       Loop<W> last = loops.second != nullptr ? loops.second : loops.first;
       if (last == nullptr) {
         store(destination, results + to, in.a, lanes, narrowing_);
-      } else if (destination == kTypeOf<W>) {
+      } else if (destination == kTypeOf<W> && least == 0) {
         last(reinterpret_cast<W*>(results + to), in, lanes);
       } else {
         last(r_, in, lanes);
-        store(destination, results + to, r_, lanes, narrowing_);
+        store(destination, results + to, least != 0 ? flush(r_, r_, lanes, least) : r_, lanes, narrowing_);
       }
     }
   }
@@ -92,8 +106,8 @@ bool check_parameters(Core& core, Origin origin, const abi::Lanewise& instructio
                       const Repeats& repeats) {
   Type source = instruction.source_type, destination = instruction.destination_type;
   if (arithmetic.operation->family == Family::kShift) {
-    int64_t bits;
-    core.require_range(origin, "scalarValue", *load(source, &instruction.scalar, &bits, 1), 0, bits_in(source));
+    int64_t bits, most = traits_of(core).limits_shifts ? bits_in(source) : INT64_MAX;
+    core.require_range(origin, "scalarValue", *load(source, &instruction.scalar, &bits, 1), 0, most);
   }
   if (arithmetic.operation->family != Family::kCast) return true;
   if (source == Type::kInt4 || destination == Type::kInt4) {
@@ -117,6 +131,10 @@ Narrowing narrowing_of(Core& core, Origin origin, const abi::Lanewise& instructi
   how.saturates_reals = control.saturates_reals();
   how.saturates_integers = (operation.overflow == Overflow::kIntegerMode && control.saturates_integers()) ||
                            (operation.overflow == Overflow::kCastMode && control.saturates_casts());
+  how.flushes = operation.has_algorithms && instruction.mode == 0 && traits_of(core).flushes_subnormals;
+  if (operation.overflow == Overflow::kCastMode && traits_of(core).can_release_casts && !control.governs_casts()) {
+    core.fail("not_built", origin, {{"what", "bit 60 of CTRL cleared"}});
+  }
   if (instruction.source_type == Type::kInt32 && instruction.destination_type == Type::kHalf) {
     how.scale = Lane<half>::widen({static_cast<uint16_t>(read_scale(core, origin))});
     how.rectifies = operation.rectifies;
@@ -124,22 +142,35 @@ Narrowing narrowing_of(Core& core, Origin origin, const abi::Lanewise& instructi
   return how;
 }
 
+Arithmetic arithmetic_of(Core& core, Origin origin, const abi::Lanewise& instruction) {
+  Type source = instruction.source_type, destination = instruction.destination_type;
+  Arithmetic found = find_arithmetic(instruction.operation, destination, source);
+  if (found.operation == nullptr || (found.newer && core.arch() != 3510)) {
+    core.fail(
+        "wrong_types", origin,
+        {{"opcode", instruction.operation}, {"destination", destination}, {"source", source}, {"arch", core.arch()}});
+  }
+  if (!found.built)
+    core.fail("type_not_built", origin, {{"type", destination == Type::kDouble ? destination : source}});
+  if (found.needs_count && !has_count(instruction.extent)) {
+    core.fail("counted_type", origin, {{"type", source}});
+  }
+  return found;
+}
+
 void lanewise(Core& core, Origin origin, const abi::Lanewise& instruction) {
   if (!core.has(Pipe::V)) return;
   Type source = instruction.source_type, destination = instruction.destination_type;
-  Arithmetic arithmetic = find_arithmetic(instruction.operation, destination, source);
-  if (arithmetic.operation == nullptr) {
-    core.fail("wrong_types", origin,
-              {{"opcode", instruction.operation}, {"destination", destination}, {"source", source}});
-  }
+  Arithmetic arithmetic = arithmetic_of(core, origin, instruction);
   const Operation& operation = *arithmetic.operation;
 
   const abi::Extent& extent = instruction.extent;
-  Sweep sweep(core, origin, extent, kRepeatBytes * 8 / std::max(bits_in(source), bits_in(destination)));
+  Sweep sweep(core, origin, extent, lanes_in_repeat(std::max(bits_in(source), bits_in(destination))));
   if (!check_parameters(core, origin, instruction, arithmetic, sweep.repeats())) return;
   Tensor results{0, instruction.operands[0], sweep.layout(extent, 0, bits_in(destination))};
   for (int index = 1; index <= (operation.family == Family::kBinary ? 2 : 1); ++index) {
-    sweep.read({index, instruction.operands[index], sweep.layout(extent, index, bits_in(source))});
+    sweep.read({index + (operation.flexible && instruction.mode != 0), instruction.operands[index],
+                sweep.layout(extent, index, bits_in(source))});
   }
   if (operation.accumulates) sweep.read(results);
   sweep.write(results);
@@ -148,6 +179,9 @@ void lanewise(Core& core, Origin origin, const abi::Lanewise& instruction) {
   Narrowing narrowing = narrowing_of(core, origin, instruction, operation);
   bool needs_room = operation.overflow == Overflow::kIntegerMode && narrowing.saturates_integers;
   if (arithmetic.width == Width::kFloat) return calculate<float>(sweep, instruction, operation, narrowing);
+  if (needs_room && arithmetic.width == Width::kInt64) {
+    core.fail("not_built", origin, {{"what", "SaturationMode::INT on uint32_t or a 64-bit type"}});
+  }
   if (arithmetic.width == Width::kInt64 || needs_room)
     return calculate<int64_t>(sweep, instruction, operation, narrowing);
   calculate<int32_t>(sweep, instruction, operation, narrowing);
@@ -205,9 +239,9 @@ void set_scale(Core& core, Origin, const abi::SetScale& instruction) {
   core.unit<ScaleRegister>() = {instruction.bits, true};
 }
 
-const Handler<abi::Lanewise> lanewise_handler{lanewise};
-const Handler<abi::Quantize> quantize_handler{quantize};
-const Handler<abi::SetScale> set_scale_handler{set_scale};
+const Handler<abi::Lanewise> lanewise_handler{lanewise, Chips::kSplit};
+const Handler<abi::Quantize> quantize_handler{quantize, Chips::kSplit};
+const Handler<abi::SetScale> set_scale_handler{set_scale, Chips::kSplit};
 
 }  // namespace
 

@@ -14,6 +14,10 @@
 #include "foothill/print.h"
 #include "utils/debug/asc_assert.h"
 
+#if FOOTHILL_3510
+#include "foothill/abi/dav_3510.h"
+#endif
+
 #define GM_ADDR __gm__ uint8_t*
 #define UB_ADDR __ubuf__ uint8_t*
 
@@ -33,6 +37,11 @@ FOOTHILL_INLINE void InitSocState() {
 #if defined(__DAV_CUBE__) && __NPU_ARCH__ == 2201
   foothill::issue("InitSocState", foothill::abi::SetWindowBoundary{0});
   foothill::issue("InitSocState", foothill::abi::SetWindowPadding{0});
+#elif FOOTHILL_3510
+  foothill::issue("InitSocState", foothill::abi::SetWindowPadding{0});
+  foothill::issue("InitSocState", foothill::abi::SetCopyLoops{false, 1, 1, 0, 0, 0, 0});
+  foothill::issue("InitSocState", foothill::abi::SetCopyLoops{true, 1, 1, 0, 0, 0, 0});
+  SetCtrlSpr<53, 53>(0), SetCtrlSpr<59, 59>(0), SetCtrlSpr<60, 60>(1);
 #endif
 }
 

@@ -11,10 +11,12 @@ FOOTHILL_INLINE void CrossCoreSetFlag(uint16_t flagId) {
   foothill::issue("CrossCoreSetFlag", foothill::abi::CrossCoreSet{modeId, foothill::pipe_of(pipe), flagId});
 }
 
-// This chip stalls the whole core, whatever the mode and the pipe.
+// dav-2201 stalls the whole core, whatever the mode and the pipe.
 template <uint8_t modeId = 0, pipe_t pipe = PIPE_S>
 FOOTHILL_INLINE void CrossCoreWaitFlag(uint16_t flagId) {
-  foothill::issue("CrossCoreWaitFlag", foothill::abi::CrossCoreWait{flagId});
+  foothill::issue(
+      "CrossCoreWaitFlag",
+      foothill::abi::CrossCoreWait{flagId, modeId, FOOTHILL_3510 ? foothill::pipe_of(pipe) : foothill::abi::Pipe::S});
 }
 
 template <bool isAIVOnly = true>

@@ -7,21 +7,38 @@
 
 namespace foothill::cube {
 
+// `Params` is FixpipeParamsV220 or FixpipeParamsArch3510.
+template <class T, class U, class Params>
+FOOTHILL_INLINE abi::Fixpipe describe(abi::Operand destination, abi::Operand source, abi::Operand scales,
+                                      const Params& params, bool to_rows) {
+  return {destination,           source,           scales,           type<T>,         type<U>,       params.nSize,
+          params.mSize,          params.srcStride, params.dstStride, params.quantPre, params.reluEn, params.unitFlag,
+          params.isChannelSplit, to_rows,          FOOTHILL_3510};
+}
+
 // Like the vendor's Fixpipe, this leaves its settings in the registers, and most forms begin with a barrier.
+FOOTHILL_INLINE void run(const abi::Fixpipe& copy, abi::SetFixpipeMatrices matrices, uint64_t scale) {
+  if (copy.to_rows || copy.to_columns) issue("Fixpipe", matrices);
+  bool scaled = copy.mode == DEQF16 || copy.mode == QF322B8_PRE || copy.mode == REQ8;
+#if FOOTHILL_3510
+  scaled |= copy.mode == QF322F32_PRE || copy.mode == QF322F16_PRE || copy.mode == QF322BF16_PRE ||
+            copy.mode == QS322BF16_PRE;
+#endif
+  if (scaled) issue("Fixpipe", abi::SetFixpipeScale{scale});
+  if (FOOTHILL_3510 || copy.destination.memory == abi::Memory::GM || copy.scales.memory != abi::Memory::MAX)
+    AscendC::PipeBarrier<PIPE_FIX>();
+  issue("Fixpipe", copy);
+}
+
 template <class T, class U>
 FOOTHILL_INLINE void fixpipe(abi::Operand destination, abi::Operand source, abi::Operand scales,
                              const AscendC::FixpipeParamsV220& params, AscendC::CO2Layout layout) {
-  bool global = destination.memory == abi::Memory::GM, to_rows = global && layout == AscendC::CO2Layout::ROW_MAJOR;
-  if (to_rows) issue("Fixpipe", abi::SetFixpipeMatrices{params.ndNum, params.srcNdStride, params.dstNdStride});
-  if (params.quantPre == DEQF16 || params.quantPre == QF322B8_PRE || params.quantPre == REQ8) {
-    issue("Fixpipe", abi::SetFixpipeScale{params.deqScalar});
-  }
-  if (global || scales.memory != abi::Memory::MAX) AscendC::PipeBarrier<PIPE_FIX>();
-  issue("Fixpipe", abi::Fixpipe{destination, source, scales, type<T>, type<U>, params.nSize, params.mSize,
-                                params.srcStride, params.dstStride, params.quantPre, params.reluEn, params.unitFlag,
-                                params.isChannelSplit, to_rows});
+  bool to_rows = (FOOTHILL_3510 || destination.memory == abi::Memory::GM) && layout == AscendC::CO2Layout::ROW_MAJOR;
+  run(describe<T, U>(destination, source, scales, params, to_rows),
+      {params.ndNum, params.srcNdStride, params.dstNdStride}, params.deqScalar);
 }
 
+#if !FOOTHILL_3510
 template <class T, class U, class S>
 FOOTHILL_INLINE void fixpipe(abi::Operand destination, abi::Operand source, abi::Operand scales,
                              const AscendC::FixpipeParams<S>& old) {
@@ -34,6 +51,7 @@ FOOTHILL_INLINE void fixpipe(abi::Operand destination, abi::Operand source, abi:
   fixpipe<T, U>(destination, source, scales, params,
                 rows.nz2ndEn ? AscendC::CO2Layout::ROW_MAJOR : AscendC::CO2Layout::NZ);
 }
+#endif
 
 template <class T, class U>
 FOOTHILL_INLINE void copy_out(abi::Operand destination, abi::Operand source,
@@ -51,6 +69,7 @@ namespace AscendC {
 
 template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR, template <class> class Tensor>
 FOOTHILL_INLINE void Fixpipe(const Tensor<T>& dst, const LocalTensor<U>& src, const FixpipeParamsV220& intriParams) {
+  static_assert(config.format != CO2Layout::COLUMN_MAJOR, "COLUMN_MAJOR needs FixpipeParamsArch3510");
   foothill::cube::fixpipe<T, U>(dst.operand(), src.operand(), foothill::abi::kNoOperand, intriParams, config.format);
 }
 
@@ -58,9 +77,11 @@ template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR, class S
           foothill::cube::IfElement<S, uint64_t> = true, template <class> class Tensor>
 FOOTHILL_INLINE void Fixpipe(const Tensor<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& cbufWorkspace,
                              const FixpipeParamsV220& intriParams) {
+  static_assert(config.format != CO2Layout::COLUMN_MAJOR, "COLUMN_MAJOR needs FixpipeParamsArch3510");
   foothill::cube::fixpipe<T, U>(dst.operand(), src.operand(), cbufWorkspace.operand(), intriParams, config.format);
 }
 
+#if !FOOTHILL_3510
 template <class T, class U, class S, foothill::cube::IfElement<U, S> = true, template <class> class Tensor>
 FOOTHILL_INLINE void Fixpipe(const Tensor<T>& dst, const LocalTensor<U>& src, const FixpipeParams<S>& intriParams) {
   foothill::cube::fixpipe<T, U>(dst.operand(), src.operand(), foothill::abi::kNoOperand, intriParams);
@@ -71,6 +92,7 @@ FOOTHILL_INLINE void Fixpipe(const Tensor<T>& dst, const LocalTensor<U>& src, co
                              const FixpipeParams<V>& intriParams) {
   foothill::cube::fixpipe<T, U>(dst.operand(), src.operand(), cbufWorkspace.operand(), intriParams);
 }
+#endif
 
 template <class T, class U, template <class> class Tensor>
 FOOTHILL_INLINE void DataCopy(const Tensor<T>& dst, const LocalTensor<U>& src,
@@ -78,7 +100,8 @@ FOOTHILL_INLINE void DataCopy(const Tensor<T>& dst, const LocalTensor<U>& src,
   foothill::cube::copy_out<T, U>(dst.operand(), src.operand(), intriParams);
 }
 
-FOOTHILL_INLINE void SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride, uint16_t dstNdStride) {
+FOOTHILL_INLINE void SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride,
+                                         std::conditional_t<FOOTHILL_3510, uint32_t, uint16_t> dstNdStride) {
   foothill::issue("SetFixpipeNz2ndFlag", foothill::abi::SetFixpipeMatrices{ndNum, srcNdStride, dstNdStride});
 }
 

@@ -22,17 +22,42 @@ FOOTHILL_INLINE uint32_t low_bits(T value) {
 
 template <class T>
 FOOTHILL_INLINE void load(abi::Operand destination, abi::Operand source, const AscendC::LoadData2DParams& params) {
+#if FOOTHILL_3510
+  // The vendor's library recasts this as a rectangle. So startIndex counts in steps of srcStride, a load from GM is
+  // srcStride fractals high, and a transposing one into L0B forgets startIndex.
+  uint32_t first = params.ifTranspose && destination.memory == abi::Memory::L0B ? 0 : params.startIndex;
+  uint32_t height = source.memory == abi::Memory::GM ? uint8_t(params.srcStride) : 1, pitch = params.dstGap + 1;
+  if (params.ifTranspose && destination.memory == abi::Memory::L0B && pitch != 1) {
+    for (uint32_t repeat = 0; repeat < params.repeatTimes; ++repeat, destination.address += pitch * 512) {
+      issue("LoadData",
+            abi::LoadTiles{destination, source, type<T>, 0, repeat, 1, 1, int16_t(params.srcStride), pitch, true});
+    }
+    return;
+  }
+  issue("LoadData", abi::LoadTiles{destination, source, type<T>, 0, first, height, params.repeatTimes,
+                                   int16_t(params.srcStride), pitch, params.ifTranspose});
+#else
   issue("LoadData", abi::LoadFractals{destination, source, type<T>, params.startIndex, params.repeatTimes,
                                       params.srcStride, params.dstGap, params.ifTranspose, params.addrMode != 0});
+#endif
 }
 
 template <class T>
-FOOTHILL_INLINE void load(abi::Operand destination, abi::Operand source, const AscendC::LoadData3DParamsV2<T>& params) {
+FOOTHILL_INLINE void load(abi::Operand destination, abi::Operand source, const AscendC::LoadData3DParamsV2<T>& params,
+                          bool keeps_stride = false, const char* name = "LoadData") {
   abi::LoadWindows::Axis down{params.strideH, params.filterH + 256u * params.filterSizeH, params.dilationFilterH};
   abi::LoadWindows::Axis across{params.strideW, params.filterW + 256u * params.filterSizeW, params.dilationFilterW};
-  issue("LoadData", abi::LoadWindows{destination, source, type<T>, params.channelSize, params.mStartPt,
-                                     params.mExtension, params.kStartPt, params.kExtension, down, across,
-                                     params.enTranspose, params.enSmallK, params.fMatrixCtrl});
+  issue(name, abi::LoadWindows{destination, source, type<T>, params.channelSize, params.mStartPt, params.mExtension,
+                               params.kStartPt, params.kExtension, down, across, params.enTranspose, params.enSmallK,
+                               params.fMatrixCtrl, keeps_stride});
+}
+
+template <const AscendC::IsResetLoad3dConfig& config, class T>
+FOOTHILL_INLINE void set_up(const char* name, const AscendC::LoadData3DParamsV2<T>& params) {
+  const uint8_t* pads = params.padList;
+  if constexpr (config.isSetFMatrix)
+    issue(name, abi::SetFeatureMap{params.l1H, params.l1W, pads[0], pads[1], pads[2], pads[3], false, true});
+  if constexpr (config.isSetPadding) issue(name, abi::SetWindowPadding{low_bits(params.padValue)});
 }
 
 template <class T>
@@ -51,6 +76,9 @@ FOOTHILL_INLINE abi::Mmad product(const AscendC::LocalTensor<T>& dst, const Asce
   mmad.bias = {0, 0, abi::Memory::BIAS};
   mmad.m = params.m, mmad.n = params.n, mmad.k = params.k, mmad.unit_flag = params.unitFlag;
   mmad.from_zero = params.cmatrixInitVal, mmad.from_bias = params.cmatrixSource, mmad.align_k = params.kDirectionAlign;
+#if FOOTHILL_3510
+  mmad.keeps_fractals = params.disableGemv;
+#endif
   return mmad;
 }
 
@@ -121,12 +149,7 @@ template <class T, const IsResetLoad3dConfig& defaultConfig = IS_RESER_LOAD3D_DE
           foothill::cube::IfElement<T, U> = true>
 FOOTHILL_INLINE void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                               const LoadData3DParamsV2<U>& params) {
-  if constexpr (defaultConfig.isSetFMatrix) {
-    const uint8_t* pads = params.padList;
-    foothill::issue("LoadData", foothill::abi::SetFeatureMap{params.l1H, params.l1W, pads[0], pads[1], pads[2], pads[3],
-                                                             false, true});
-  }
-  if constexpr (defaultConfig.isSetPadding) SetLoadDataPaddingValue(params.padValue);
+  foothill::cube::set_up<defaultConfig>("LoadData", params);
   foothill::cube::load(dst.operand(), src.operand(), params);
 }
 
@@ -146,7 +169,8 @@ FOOTHILL_INLINE void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& s
                        LoadData3DParamsV2<PrimT<T>>(kUnused, 0, 0, params.channelSize, part, part >> 16, part >> 32,
                                                     part >> 48, filter, filter >> 8, filter >> 16, filter >> 24,
                                                     filter >> 32, filter >> 40, params.enTranspose, params.enSmallK, 0,
-                                                    params.filterSizeW, params.filterSizeH, params.fMatrixCtrl));
+                                                    params.filterSizeW, params.filterSizeH, params.fMatrixCtrl),
+                       true);
 }
 
 template <class T, class U, class S>

@@ -19,8 +19,8 @@ FOOTHILL_INLINE int64_t GetTaskRation() { return GetTaskRatio(); }
 
 FOOTHILL_INLINE constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 
-// A guess: the manual only says to read it in hexadecimal, and the vendor calls this core 220.
-FOOTHILL_INLINE void GetArchVersion(uint32_t& coreVersion) { coreVersion = 0x220; }
+// A guess: the manual only says to read it in hexadecimal, and the vendor calls these cores 220 and 310.
+FOOTHILL_INLINE void GetArchVersion(uint32_t& coreVersion) { coreVersion = FOOTHILL_3510 ? 0x310 : 0x220; }
 
 FOOTHILL_INLINE int64_t GetSystemCycle() {
   using foothill::abi::ReadCounter;

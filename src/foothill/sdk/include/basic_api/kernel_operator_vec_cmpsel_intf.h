@@ -81,6 +81,31 @@ FOOTHILL_INLINE void Compare(foothill::Local<U> dst, foothill::Local<T> src0, fo
   foothill::compare(dst, src0, src1, cmpMode, foothill::extent<T, false>(mask, repeatTime, repeatParams));
 }
 
+// One repeat, into the register.
+template <class T, bool isSetMask = true, class Mask>
+FOOTHILL_INLINE void Compare(foothill::Local<T> src0, foothill::Local<T> src1, CMPMODE cmpMode, Mask mask,
+                             const BinaryRepeatParams& repeatParams) {
+  foothill::issue("Compare", foothill::abi::Compare{foothill::element_of<T>,
+                                                    static_cast<uint8_t>(cmpMode),
+                                                    false,
+                                                    true,
+                                                    {{}, src0.operand(), src1.operand()},
+                                                    0,
+                                                    foothill::extent<T, isSetMask>(mask, 1, repeatParams)});
+}
+
+template <class T>
+FOOTHILL_INLINE void GetCmpMask(foothill::Local<T> dst) {
+  foothill::issue("GetCmpMask", foothill::abi::MoveCompareMask{dst.operand(), true});
+}
+
+template <class T>
+FOOTHILL_INLINE void SetCmpMask(foothill::Local<T> src) {
+  foothill::issue("SetCmpMask", foothill::abi::MoveCompareMask{src.operand(), false});
+}
+
+// On dav-3510 these take their scalars in more ways.
+#if !FOOTHILL_3510
 template <class T, class U>
 FOOTHILL_INLINE void Compares(foothill::Local<U> dst, foothill::Local<T> src0, foothill::Scalar<T> src1Scalar,
                               CMPMODE cmpMode, uint32_t count) {
@@ -107,29 +132,6 @@ FOOTHILL_INLINE void CompareScalar(foothill::Local<U> dst, foothill::Local<T> sr
                                    const UnaryRepeatParams& repeatParams) {
   foothill::compare("CompareScalar", dst, src0, src1Scalar, cmpMode,
                     foothill::extent<T, false>(mask, repeatTime, repeatParams));
-}
-
-// One repeat, into the register.
-template <class T, bool isSetMask = true, class Mask>
-FOOTHILL_INLINE void Compare(foothill::Local<T> src0, foothill::Local<T> src1, CMPMODE cmpMode, Mask mask,
-                             const BinaryRepeatParams& repeatParams) {
-  foothill::issue("Compare", foothill::abi::Compare{foothill::element_of<T>,
-                                                    static_cast<uint8_t>(cmpMode),
-                                                    false,
-                                                    true,
-                                                    {{}, src0.operand(), src1.operand()},
-                                                    0,
-                                                    foothill::extent<T, isSetMask>(mask, 1, repeatParams)});
-}
-
-template <class T>
-FOOTHILL_INLINE void GetCmpMask(foothill::Local<T> dst) {
-  foothill::issue("GetCmpMask", foothill::abi::MoveCompareMask{dst.operand(), true});
-}
-
-template <class T>
-FOOTHILL_INLINE void SetCmpMask(foothill::Local<T> src) {
-  foothill::issue("SetCmpMask", foothill::abi::MoveCompareMask{src.operand(), false});
 }
 
 template <class T, class U>
@@ -160,6 +162,7 @@ FOOTHILL_INLINE void Select(foothill::Local<T> dst, foothill::Local<U> selMask, 
   foothill::select(dst, selMask.operand(), src0, src1, selMode,
                    foothill::extent<T, true>(mask, repeatTime, repeatParams));
 }
+#endif
 
 // These two take what SetVectorMask and SetCmpMask have set.
 template <class T, SELMODE selMode>

@@ -14,18 +14,30 @@ enum QuantMode_t {
   F322BF16 = 16,
   VQF322B8_PRE = 23,
   QF322B8_PRE = 24,
+#if FOOTHILL_3510  // the numbers of these are guesses
+  VQF322F32_PRE = 14,
+  QF322F32_PRE = 15,
+  VQF322F16_PRE = 31,
+  QF322F16_PRE = 32,
+  VQF322BF16_PRE = 33,
+  QF322BF16_PRE = 34,
+  VQS322BF16_PRE = 35,
+  QS322BF16_PRE = 36,
+#endif
 };
 
 namespace AscendC {
 
-enum class CO2Layout : uint8_t { NZ, ROW_MAJOR };
+enum class CO2Layout : uint8_t { NZ, ROW_MAJOR, COLUMN_MAJOR };
 
 struct FixpipeConfig {
-  constexpr FixpipeConfig(CO2Layout format, bool /* isToUB, on later chips */ = false) : format(format) {}
+  constexpr FixpipeConfig(CO2Layout format, bool isToUB = false) : format(format), isToUB(isToUB) {}
 
   CO2Layout format;
+  bool isToUB;  // on dav-3510
 };
-inline constexpr FixpipeConfig CFG_NZ = {CO2Layout::NZ}, CFG_ROW_MAJOR = {CO2Layout::ROW_MAJOR};
+inline constexpr FixpipeConfig CFG_NZ = {CO2Layout::NZ}, CFG_ROW_MAJOR = {CO2Layout::ROW_MAJOR},
+                               CFG_COLUMN_MAJOR = {CO2Layout::COLUMN_MAJOR};
 
 struct FixpipeParamsV220 {
   FOOTHILL_INLINE FixpipeParamsV220() {}
@@ -83,6 +95,7 @@ struct DataCopyCO12DstParams {
   bool channelSplit = false, nz2ndEn = false;
 };
 
+#if !FOOTHILL_3510
 // The rest is Fixpipe's older form, which counts strips of 16 columns and the gaps between them.
 
 struct QuantParams {
@@ -121,5 +134,6 @@ struct FixpipeParams {
   Nz2NdParams nz2ndParams;
   uint8_t unitFlag = 0;
 };
+#endif
 
 }  // namespace AscendC

@@ -25,8 +25,20 @@ struct LoadData2DParams {
 };
 using LoadData2dParams = LoadData2DParams;
 
-// No load of dav-2201 takes these, but sources for several chips mention them.
+// Only dav-3510 takes these, but sources for several chips mention them. All fields count fractals.
 struct LoadData2DParamsV2 {
+  constexpr LoadData2DParamsV2() {}
+  constexpr LoadData2DParamsV2(uint32_t mStartPosition, uint32_t kStartPosition, uint16_t mStep, uint16_t kStep,
+                               int32_t srcStride, uint16_t dstStride, bool ifTranspose, uint8_t sid)
+      : mStartPosition(mStartPosition),
+        kStartPosition(kStartPosition),
+        mStep(mStep),
+        kStep(kStep),
+        srcStride(srcStride),
+        dstStride(dstStride),
+        ifTranspose(ifTranspose),
+        sid(sid) {}
+
   uint32_t mStartPosition = 0, kStartPosition = 0;
   uint16_t mStep = 0, kStep = 0;
   int32_t srcStride = 0;
@@ -165,6 +177,9 @@ struct MmadParams {
 
   uint8_t unitFlag = 0;
   bool kDirectionAlign = false, cmatrixSource = false, cmatrixInitVal = true;
+#if FOOTHILL_3510
+  bool disableGemv = false;
+#endif
 };
 
 enum class HF32Mode { ENABLE, DISABLE };

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "foothill/abi.h"
+#include "foothill/arch.h"
 #include "foothill/float16.h"
 
 // The engine reads a call's place from its return address, so wrappers must vanish even at -O0.

@@ -62,10 +62,22 @@ namespace foothill {
 template <AscendC::SaturationMode kMode>
 constexpr uint8_t control_bit() {
   using Mode = AscendC::SaturationMode;
-  static_assert(kMode != Mode::FLOAT8, "this chip has no 8-bit floating-point types");
+  static_assert(kMode != Mode::FLOAT8 || FOOTHILL_3510, "this chip has no 8-bit floating-point types");
+  static_assert(kMode != Mode::FLOAT8 || !FOOTHILL_3510, "unsupported: Foothill lacks SaturationMode::FLOAT8");
   return kMode == Mode::FLOAT ? abi::ControlBit::kKeepsInfinities
          : kMode == Mode::INT ? abi::ControlBit::kSaturatesIntegers
                               : abi::ControlBit::kWrapsCasts;
+}
+
+template <int kFirst, int kLast>
+constexpr void check_control_bits() {
+#if FOOTHILL_3510
+  constexpr bool kOffered =
+      kFirst == 45 || kFirst == 48 || kFirst == 50 || kFirst == 53 || kFirst == 59 || kFirst == 60;
+  static_assert(kFirst == kLast && kOffered, "unsupported: Foothill has only bits 45, 48, 50, 53, 59 and 60 of CTRL");
+#else
+  static_assert(kFirst == 48 && kLast == 48, "this chip offers bit 48 only");
+#endif
 }
 
 }  // namespace foothill
@@ -86,13 +98,13 @@ FOOTHILL_INLINE bool GetSaturationFlag() {
 
 template <int8_t startBit, int8_t endBit>
 FOOTHILL_INLINE void SetCtrlSpr(int64_t value) {
-  static_assert(startBit == 48 && endBit == 48, "this chip offers bit 48 only");
+  foothill::check_control_bits<startBit, endBit>();
   foothill::issue("SetCtrlSpr", foothill::abi::ControlBit{startBit, true, (value & 1) != 0});
 }
 
 template <int8_t startBit, int8_t endBit>
 FOOTHILL_INLINE int64_t GetCtrlSpr() {
-  static_assert(startBit == 48 && endBit == 48, "this chip offers bit 48 only");
+  foothill::check_control_bits<startBit, endBit>();
   return foothill::issue("GetCtrlSpr", foothill::abi::ControlBit{startBit, false, false}).value;
 }
 

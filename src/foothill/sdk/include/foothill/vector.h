@@ -6,6 +6,10 @@
 #include "basic_api/kernel_tensor.h"
 #include "foothill/abi/lanes.h"
 
+#if FOOTHILL_3510
+#include "basic_api/dav_3510/operands.h"
+#endif
+
 namespace foothill {
 
 template <class T>

@@ -39,6 +39,7 @@ struct CopyCount {
 
   CopyEnds ends;
   uint32_t count;
+  alignas(8) uint8_t sub_block = 0;  // whose UB a copy from L1 goes to
 };
 
 struct CopyBlocks {
@@ -47,6 +48,7 @@ struct CopyBlocks {
   CopyEnds ends;
   Blocks blocks;
   bool enhanced;
+  alignas(8) uint8_t sub_block = 0;  // whose UB a copy from L1 goes to
 };
 
 struct CopyPadded {
@@ -55,6 +57,7 @@ struct CopyPadded {
   CopyEnds ends;
   Blocks blocks;
   Padding padding;
+  bool compact = false;  // the blocks adjoin in UB, and only the last is padded
 };
 
 struct CopyNd2Nz {

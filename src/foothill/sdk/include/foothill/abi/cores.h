@@ -26,6 +26,8 @@ struct CrossCoreWait {
   static constexpr uint32_t kOpcode = 0x602;
 
   uint16_t id;
+  uint8_t mode = 0;  // dav-2201 ignores these two
+  Pipe pipe = Pipe::S;
 };
 
 struct SyncAll {

@@ -27,6 +27,8 @@ struct LoadSquares {
   uint32_t start_index, repeats, source_stride;  // in squares
   uint32_t destination_gap, fractal_gap;         // in fractals
   bool backwards;
+  alignas(8) bool in_fractals = false;  // start_index and source_stride too
+  uint32_t source_fractal_gap = 0;
 };
 
 struct LoadSparse {
@@ -57,6 +59,7 @@ struct LoadWindows {
   uint32_t channels, m_start, m_extent, k_start, k_extent;
   Axis down, across;
   bool transpose, small_k, right_map;
+  alignas(8) bool keeps_stride = false;  // on dav-3510, or else it derives the destination's from the extents
 };
 
 struct SetFeatureMap {
@@ -78,6 +81,7 @@ struct SetWindowRepeats {
   static constexpr uint32_t kOpcode = 0x413;
 
   uint32_t stride, repeats, along_k;
+  uint32_t with_stride = false, destination_stride = 0;  // in fractals, along k
 };
 
 struct SetWindowBoundary {
@@ -95,6 +99,7 @@ struct Mmad {
   bool from_zero, from_bias;  // with neither, the product is added to the destination
   bool bias_given;            // as an argument of the call
   bool align_k, sparse;
+  alignas(8) bool keeps_fractals = false;  // of a left operand with one row
 };
 
 struct SetHf32 {
@@ -119,6 +124,12 @@ struct Fixpipe {
   uint32_t mode;  // a QuantMode_t
   uint32_t relu, unit_flag;
   bool split_channels, to_rows;
+  // The rest is for dav-3510.
+  alignas(8) bool counts_elements = false;  // in the destination_stride of NZ, and not blocks of 32 bytes
+  bool to_columns = false;
+  uint8_t halving = 0, sub_block = 0;  // as dualDstCtl and subBlockId
+  Memory aimed_at = Memory::GM;        // where the configuration sends a local result, if it says so
+  uint32_t source_row_stride = 0;      // with to_columns
 };
 
 struct SetFixpipeMatrices {

@@ -18,7 +18,7 @@ struct Lanewise {
 
   uint32_t operation;
   Type destination_type, source_type;
-  uint8_t mode;         // a RoundMode, or roundEn
+  uint8_t mode;         // a RoundMode, roundEn, whether the scalar comes first, or whether subnormals stay
   Operand operands[3];  // the destination, then the sources
   uint64_t scalar;
   Extent extent;
@@ -70,6 +70,7 @@ struct Select {
   Operand operands[3], bits;
   uint64_t scalar;
   Extent extent;
+  alignas(8) bool scalar_first = false;
 };
 
 struct Duplicate {

@@ -36,7 +36,7 @@ struct SetMaskMode {
 // Reads or writes one bit of the control register.
 struct ControlBit {
   static constexpr uint32_t kOpcode = 0x202;
-  static constexpr uint8_t kKeepsInfinities = 48, kSaturatesIntegers = 53, kWrapsCasts = 59;
+  static constexpr uint8_t kKeepsInfinities = 48, kSaturatesIntegers = 53, kWrapsCasts = 59, kGovernsCasts = 60;
 
   uint8_t bit;
   bool writes, value;
