@@ -1,17 +1,17 @@
 """Two ways for a test to reach Foothill: as a user runs it, and as a client in this very process."""
 
 import ctypes
+import functools
 import json
 import os
 import subprocess
 import sys
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
-from foothill.findings.reporter import read_journal
+from foothill.findings.reporter import JournalReader
 from foothill.toolchain import programs
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -63,13 +63,12 @@ def built(sdk, source, *flags):
 
 def new_findings(card):
     """A function that gives the findings since its last call. A repeat has the words of the first at its line."""
-    seen = read_journal(card.journal)
+    reader = _reader_of(card.journal)
+    reader.news()
+    return reader.news
 
-    def new():
-        before, seen[:] = list(seen), read_journal(card.journal)
-        return [finding for finding, old in zip_longest(seen, before) if finding != old]
 
-    return new
+_reader_of = functools.cache(JournalReader)
 
 
 def line_of(location):

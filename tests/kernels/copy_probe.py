@@ -2,17 +2,15 @@
 
 import contextlib
 import functools
-import pickle
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from support import built, clean_environment
+from support import built, clean_environment, new_findings
 
 from foothill.card import process as card_process
 from foothill.card.settings import Settings
-from foothill.findings.finding import Finding
 
 CHIPS = {2201: "Ascend910B1", 3002: "Ascend310B1", 3102: "Ascend610Lite", 3510: "Ascend950PR_9599"}
 CHIPS |= {5102: "MC62CM12AA", 3003: "KirinX90", 3113: "Kirin9030"}
@@ -36,8 +34,8 @@ def _filled(values, count):
 
 
 class Probe:
-    def __init__(self, process, journal):
-        self._process, self._journal, self._rules = process, journal, []
+    def __init__(self, process, findings):
+        self._process, self._findings = process, findings
         self._random = np.random.default_rng(0)
 
     def __call__(self, form, route, type="half", *, at=(0, 0), blocks=(), padding=(), shape=(), **rare):
@@ -55,22 +53,12 @@ class Probe:
         message = b"".join(iter(self._next_byte, b"\0")).decode()
         after = np.frombuffer(self._process.stdout.read(before.nbytes), "u1").reshape(3, -1)
         named = (dict(zip(("GM", "UB", "L1"), each, strict=True)) for each in (before, after))
-        return Outcome(self._new_rules(), message, *named)
+        return Outcome(sorted({finding.rule.id for finding in self._findings()}), message, *named)
 
     def _next_byte(self):
         byte = self._process.stdout.read(1)
         assert byte, "the program has ended"
         return byte
-
-    def _new_rules(self):
-        """Reading the whole journal for each copy would take most of the tests' time."""
-        rules = set()
-        while self._journal.peek(1):
-            entry = pickle.load(self._journal)  # a finding, or the new counts of earlier ones by their indices
-            if isinstance(entry, Finding):
-                self._rules.append(entry.rule.id)
-            rules |= {self._rules[index] for index in (entry if isinstance(entry, dict) else [-1])}
-        return sorted(rules)
 
 
 @contextlib.contextmanager
@@ -83,8 +71,7 @@ def probes(sdk):
         program = built(sdk, Path(__file__).with_name("copies.asc"), f"--npu-arch=dav-{arch}", "-O0")
         environment = clean_environment(FOOTHILL_CARD=str(card.socket))
         process = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
-        card.journal.touch()
-        return Probe(stack.enter_context(process), stack.enter_context(card.journal.open("rb")))
+        return Probe(stack.enter_context(process), new_findings(card))
 
     with contextlib.ExitStack() as stack:
         yield start

@@ -7,7 +7,7 @@ from pathlib import Path
 from foothill.findings import rules, sarif, terminal
 from foothill.findings.finding import Finding, Label
 from foothill.findings.location import in_source
-from foothill.findings.reporter import Reporter, read_journal
+from foothill.findings.reporter import JournalReader, Reporter
 
 
 def label(tmp_path, text, callee, line=1):
@@ -32,9 +32,12 @@ def test_repeats_are_printed_once_and_counted(tmp_path):
     reporter = Reporter(writing, tmp_path / "journal")
     for line, count in (1, 1), (2, 1), (1, 5):
         reporter.report(Finding(rules.NO_OP, f"{count}", label(tmp_path, "f();\nf();", "f", line), count=count))
-    assert [finding.count for finding in read_journal(tmp_path / "journal")] == [6, 1]  # if the card is killed now
+    assert [finding.count for finding in JournalReader(tmp_path / "journal").news()] == [
+        6,
+        1,
+    ]  # if the card is killed now
     reporter.close()
-    assert [finding.count for finding in read_journal(tmp_path / "journal")] == [6, 1]
+    assert [finding.count for finding in JournalReader(tmp_path / "journal").news()] == [6, 1]
     assert os.read(reading, 4096).count(b"warning[no-op]") == 2
 
 

@@ -15,7 +15,7 @@ from foothill.cli import debugger, supervisor, user_python
 from foothill.errors import UsageError
 from foothill.findings import suppressions
 from foothill.findings.finding import Finding
-from foothill.findings.reporter import read_journal
+from foothill.findings.reporter import JournalReader
 from foothill.findings.rules import Level
 from foothill.sdk import tree
 from foothill.toolchain import programs
@@ -63,7 +63,7 @@ def main(arguments: argparse.Namespace) -> int:
             print("foothill: the card ended early, so findings may be missing", file=sys.stderr)
             status, completed = status or 1, False
         supervisor.end_descendants()
-        findings = read_journal(card.journal)
+        findings = JournalReader(card.journal).news()
 
     if any(finding.level is Level.ERROR and not finding.suppression for finding in findings):
         status = arguments.error_exitcode or status

@@ -67,14 +67,27 @@ class Reporter:
                 pickle.dump(entry, journal)
 
 
-def read_journal(path: Path) -> list[Finding]:
-    findings: list[Finding] = []
-    with contextlib.suppress(FileNotFoundError, EOFError, pickle.UnpicklingError), path.open("rb") as journal:
-        while True:
-            entry = pickle.load(journal)
-            if isinstance(entry, Finding):
-                findings.append(entry)
-            else:
+class JournalReader:
+    """Follows a journal while it grows."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._position = path, 0
+        self._findings: list[Finding] = []
+
+    def news(self) -> list[Finding]:
+        """The findings that have come or were repeated since the last call."""
+        changed = set()
+        with contextlib.suppress(FileNotFoundError, EOFError, pickle.UnpicklingError), self._path.open("rb") as journal:
+            journal.seek(self._position)
+            while True:
+                entry = pickle.load(journal)
+                self._position = journal.tell()
+                if isinstance(entry, Finding):
+                    changed.add(len(self._findings))
+                    self._findings.append(entry)
+                    continue
                 for index, count in entry.items():
-                    findings[index] = replace(findings[index], count=count)
-    return findings
+                    if count != self._findings[index].count:
+                        changed.add(index)
+                        self._findings[index] = replace(self._findings[index], count=count)
+        return [self._findings[index] for index in sorted(changed)]
