@@ -61,6 +61,9 @@ class Library:
         return Client(sdk.libraries / "libascendcl.so", folder / "libcalls.so")
 
 
+SHARED_LIBRARY = Library()  # the modules that add their cases to this one need a single compile
+
+
 class Outcome:
     """What a case left: `out`, the rules that it broke, and whether the kernel was `stopped`."""
 

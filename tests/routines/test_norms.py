@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import torch
-from high_level import Library, broken, dtype_of
+from high_level import SHARED_LIBRARY as LIBRARY
+from high_level import broken, dtype_of
 from torch.nn import functional
 
-LIBRARY = Library()
 EPSILON = 0.125
 ROWS = "ge::Shape shape({n[0], n[1], n[2], n[3]})"
 PADDED = "ge::Shape shape({n[0], n[1], n[2]}), original({n[0], n[1], n[3]})"

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import torch
-from high_level import Library, broken, dtype_of
+from high_level import SHARED_LIBRARY as LIBRARY
+from high_level import broken, dtype_of
 
-LIBRARY = Library()
 INFO = "{uint32_t(n[0]), uint32_t(n[1]), uint32_t(n[2]), uint32_t(n[3])}"
 SHAPE = "ge::Shape({n[0], n[1]})"
 PLAIN = (
