@@ -166,6 +166,7 @@ def weight_limits(shape: Shape, type_size: int) -> tuple[int, int]:
 @host(f"void GetLayerNormGradBetaNDTilingInfo({_PLAN}, LayerNormGradBetaTiling& tiling)")
 def weight_plan(shape: Shape, room: int, type_size: int) -> LayerNormGradBetaTiling:
     b, s, h, original_h = leading(shape, 4, type_size)
+    require_room(room, weight_limits(shape, type_size)[1])
     passes = Passes(b * s, h, 2, 2 * h) if type_size == 2 else Passes(b * s, h, 1, 0)
     step = passes.step(room)
     own = {"stackBufferSize": room // 4, "bLength": b, "sLength": s, "hLength": h, "originalHLength": original_h}
