@@ -1,4 +1,4 @@
-"""Declarations in a core's memories, and intrinsics, in sources that include no header for them."""
+"""Declarations in a core's memories, intrinsics without a header, and the C API on another architecture."""
 
 import pytest
 
@@ -82,3 +82,37 @@ def test_what_declares_no_array_is_left_alone(text):
 def test_refusals(statement, words):
     with pytest.raises(CompileError, match=rf"a\.asc:2: error: .*{words}"):
         rewritten(f"void f() {{\n{statement} }}")
+
+
+ON_3510 = """#include "acl/acl.h"
+#include "c_api/asc_simd.h"
+__global__ __vector__ void Rows(__gm__ int32_t* data) {
+  __ubuf__ int32_t rows[3][16];
+  asc_set_copy_pad_val(-1);
+  asc_lock(PIPE_MTE2, 1);
+  asc_copy_gm2ub_align(rows[0], data, 2, 12, 1, 0, true, asc_load_l2_cache_mode::NOTALLOC_KEEP, 20, 64);
+  asc_copy_gm2ub_align(rows[2], data + 9, 1, 8, 0, 0, true, 0, 0, 0);
+  asc_unlock(PIPE_MTE2, 1);
+  asc_lock(PIPE_MTE3, 1);
+  asc_copy_ub2gm_align(data + 16, rows[0], 3, 16, 0, 20, 64);
+  asc_unlock(PIPE_MTE3, 1);
+}
+int main() {
+  int32_t values[32], *data;
+  for (int at = 0; at < 32; ++at) values[at] = at;
+  aclrtSetDevice(0);
+  aclrtMalloc((void**)&data, sizeof values, ACL_MEM_MALLOC_HUGE_FIRST);
+  aclrtMemcpy(data, sizeof values, values, sizeof values, ACL_MEMCPY_HOST_TO_DEVICE);
+  Rows<<<1, 0, nullptr>>>(data);
+  aclrtSynchronizeDevice();
+  aclrtMemcpy(values, sizeof values, data, sizeof values, ACL_MEMCPY_DEVICE_TO_HOST);
+  for (int value : values) printf("%d ", value);
+}
+"""
+
+
+def test_copies_and_mutexes_of_dav_3510(run, tmp_path):
+    (tmp_path / "main.asc").write_text(ON_3510)
+    done = run("--chip", "Ascend950PR_9599", "main.asc")
+    assert (done.status, done.stderr) == (0, "")
+    assert list(map(int, done.stdout.split())) == [*range(16), -1, 0, 1, 2, 20, -1, 5, 6, 7, 25, 9, 10, -1, -1, 30, 31]

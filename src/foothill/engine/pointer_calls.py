@@ -214,6 +214,7 @@ _SYNC = (
     _setting("sync_data_barrier", "data_barrier", "dsb"),
     *(_setting(f"sync_{who}_arrive", f"arrive<{mode}>") for mode, who in enumerate(("inter", "subblock", "block"))),
     *(_setting(f"sync_{who}_wait", "await_cores") for who in ("inter", "subblock", "block")),
+    *(_setting(name, f"use_mutex<abi::Mutex::Action::k{name.title()}>") for name in ("lock", "unlock")),
     _setting("", "arrive_packed", "ffts_cross_core_sync"),
     _setting("", "await_cores", "wait_flag_dev"),
 )

@@ -1,3 +1,4 @@
 #pragma once
 
+#include "c_api/utils/enum.h"
 #include "c_api/utils/union.h"

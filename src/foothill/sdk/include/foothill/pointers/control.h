@@ -3,10 +3,12 @@
 
 #include "foothill/abi/cores.h"
 #include "foothill/abi/cube.h"
+#include "foothill/abi/dav_3510.h"
 #include "foothill/abi/mask.h"
 #include "foothill/pointers/operands.h"
 
 enum mem_dsb_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
+enum ascMutexExecuteMode { ASC_LOCK_BLOCK, ASC_LOCK_NON_BLOCK };
 
 namespace foothill::pointers {
 
@@ -31,6 +33,12 @@ FOOTHILL_INLINE void drain_copies(Name name, int id) {
   notify(name, kPipe, kOther, id), notify(name, kPipe, PIPE_V, id);
   wait(name, kPipe, kOther, id), wait(name, kPipe, PIPE_V, id);
   barrier(name, kPipe);
+}
+
+template <abi::Mutex::Action kAction>
+FOOTHILL_INLINE void use_mutex(Name name, pipe_t pipe, uint8_t mutex_id, ascMutexExecuteMode mode = ASC_LOCK_BLOCK) {
+  if (mode != ASC_LOCK_BLOCK) refuse(name, "ASC_LOCK_NON_BLOCK");
+  issue(name, abi::Mutex{kAction, pipe_of(pipe), mutex_id});
 }
 
 FOOTHILL_INLINE void data_barrier(Name name, mem_dsb_t) { issue(name, abi::DataBarrier{}); }

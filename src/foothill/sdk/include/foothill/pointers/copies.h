@@ -11,11 +11,11 @@ FOOTHILL_INLINE abi::CopyEnds ends(Name name, const void* dst, const void* src) 
   return {in(kTo, name, dst, 0), in(kFrom, name, src, 1), type_of<To>, type_of<From>, sizeof(From)};
 }
 
-// Later chips count these parameters from the start of a burst, and order them otherwise.
+// Later chips count these from the start of a burst, and order them otherwise.
 FOOTHILL_INLINE abi::Blocks bursts([[maybe_unused]] Name name, uint16_t n_burst, uint32_t len_burst, uint32_t src_gap,
                                    uint32_t dst_gap) {
 #if defined(__NPU_ARCH__) && __NPU_ARCH__ != 2201
-  refuse(name, "several bursts on this chip");
+  refuse(name, "these parameters on this chip");
 #endif
   return {n_burst, len_burst, src_gap, dst_gap};
 }
@@ -53,6 +53,41 @@ FOOTHILL_INLINE void copy_bytes(Name name, T* dst, const T* src, uint16_t n_burs
   issue(name, abi::CopyPadded{ends<kTo, kFrom, T>(name, dst, src), bursts(name, n_burst, len_burst, src_gap, dst_gap),
                               kTo == Memory::GM ? abi::Padding{} : padding});
 }
+
+#if !defined(__NPU_ARCH__) || __NPU_ARCH__ == 3510
+// On dav-3510, strides count bytes from one burst's start to the next. Returns the gap in UB, in blocks.
+FOOTHILL_INLINE int64_t gap_in_ub(Name name, uint16_t n_burst, uint64_t burst_bytes, uint64_t stride) {
+  if (n_burst <= 1) return 0;
+  if (stride % 32 != 0 || stride < burst_bytes) refuse(name, "bursts that share a block of UB");
+  return (stride - burst_bytes) / 32;
+}
+
+template <Memory kTo, Memory kFrom, class T, class CacheMode>
+FOOTHILL_INLINE void copy_bytes(Name name, T* dst, const T* src, uint16_t n_burst, uint32_t len_burst,
+                                uint8_t left_padding_num, uint8_t right_padding_num, bool enable_constant_pad,
+                                CacheMode, int64_t src_stride, uint32_t dst_stride) {
+  static_assert(kTo == Memory::UB);
+  uint64_t padding = (left_padding_num + right_padding_num) * sizeof(T);
+  if (padding != 0 && !enable_constant_pad) refuse(name, "padding that is no constant");
+  // With a constant and no padding, only the last burst can have a tail to fill.
+  bool compact = padding == 0 && enable_constant_pad && len_burst % 32 != 0;
+  if (compact && n_burst > 1 && dst_stride != len_burst) refuse(name, "a constant after each burst, and no padding");
+  int64_t gap = compact ? 0 : gap_in_ub(name, n_burst, len_burst + padding, dst_stride);
+  issue(name, abi::CopyPadded{ends<kTo, kFrom, T>(name, dst, src),
+                              {n_burst, len_burst, src_stride - len_burst, gap},
+                              {false, false, left_padding_num, right_padding_num, 0},
+                              compact});
+}
+
+template <Memory kTo, Memory kFrom, class T, class CacheMode>
+FOOTHILL_INLINE void copy_bytes(Name name, T* dst, const T* src, uint16_t n_burst, uint32_t len_burst, CacheMode,
+                                int64_t dst_stride, uint32_t src_stride) {
+  static_assert(kTo == Memory::GM);
+  abi::Blocks blocks{n_burst, len_burst, gap_in_ub(name, n_burst, len_burst, src_stride),
+                     n_burst > 1 ? dst_stride - len_burst : 0};
+  issue(name, abi::CopyPadded{ends<kTo, kFrom, T>(name, dst, src), blocks, {}});
+}
+#endif
 
 template <Memory kTo, Memory kFrom, class T, class... Rest>
 FOOTHILL_INLINE void copy_bytes_with_sid(Name name, void* dst, const void* src, uint8_t, Rest... rest) {
