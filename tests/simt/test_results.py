@@ -168,6 +168,13 @@ def test_threads_between_copies(npu, hybrid):
     assert_array_equal(cells.numpy(), values[:, ::-1])
 
 
+def test_threads_between_the_c_apis_copies(npu, hybrid):
+    values = random.random((5, 20), "f4")
+    assert_array_equal(
+        result(npu, hybrid["transpose"][1], (11, 7), "f4", values), np.pad(values.T[:11], [(0, 0), (0, 2)])
+    )
+
+
 def test_division_by_a_constant(npu, hybrid):
     values = random.integers(0, 2**31, 100, "u4")
     cells = npu.array(values)

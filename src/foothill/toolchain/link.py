@@ -117,7 +117,13 @@ def _joined(one: KernelBinary, other: KernelBinary) -> KernelBinary:
     cube, vector = (one, other) if "cube" in one.images else (other, one)
     halves = {kernel.signature: kernel for kernel in vector.kernels}
     kernels = tuple(
-        replace(kernel, vector_cores=half.vector_cores, entries=(kernel.entries[0], half.entries[1]))
+        replace(
+            kernel,
+            vector_cores=half.vector_cores,
+            entries=(kernel.entries[0], half.entries[1]),
+            has_threads=half.has_threads,
+            static_bytes=half.static_bytes,
+        )
         for kernel in cube.kernels
         for half in [halves[kernel.signature]]
     )
