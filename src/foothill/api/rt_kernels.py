@@ -20,7 +20,7 @@ from foothill.findings.finding import Label
 from foothill.findings.site import Site
 from foothill.runtime.binary import Binary, Function
 from foothill.runtime.cpu_kernel import CpuFunction, CpuLaunch, CpuLibrary
-from foothill.runtime.launch import Arguments, DeviceArguments, HostArguments
+from foothill.runtime.launch import Arguments, DeviceArguments, HostArguments, Shape
 from foothill.runtime.process import Process
 from foothill.runtime.thread import Thread
 from foothill.status import Status
@@ -138,8 +138,10 @@ def launch_by_key(
     tiling = [(info.tilingAddrOffset, info.tilingDataOffset)] if info.hasTiling else []
     function = binaries.for_cores(hdl).with_key(tiling_key, Status.RT_INTERNAL_ERROR)
     task = function.launch(thread, num_blocks, _arguments(thread, info, tiling))
-    if cfg_info and cfg_info.get().neverTimeout:
-        task.timeout_microseconds = None
+    if cfg_info:
+        task.reshape(Shape(dynamic_bytes=cfg_info.get().localMemorySize))
+        if cfg_info.get().neverTimeout:
+            task.timeout_microseconds = None
     thread.stream(stm).submit(thread, task)
 
 

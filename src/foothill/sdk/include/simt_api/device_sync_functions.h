@@ -20,6 +20,7 @@ FOOTHILL_INLINE uint64_t with_warp(const char* name, Operation operation, uint32
 FOOTHILL_INLINE void asc_syncthreads(FOOTHILL_LINE) {
   foothill::issue("asc_syncthreads", foothill::abi::SyncThreads{line});
 }
+FOOTHILL_INLINE void __syncthreads(FOOTHILL_LINE) { asc_syncthreads(line); }
 FOOTHILL_INLINE void asc_threadfence(FOOTHILL_LINE) {
   foothill::simt::with_warp("asc_threadfence", foothill::simt::Operation::kFence, line);
 }
