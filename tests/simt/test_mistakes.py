@@ -44,6 +44,13 @@ def test_twins(npu, kernels, hybrid, is_hybrid, name, expected, words):
     assert words in str(finding)
 
 
+def test_a_read_just_past_the_end_lets_the_kernel_finish(npu, kernels):
+    out = npu.zeros(1025, "i4")
+    (finding,) = found_by(npu, kernels["scan"][1025, 1, 4], npu.array(np.arange(1024), "i4"), out)
+    assert finding.rule == "out-of-bounds" and "thread 0 of block 1024" in str(finding)
+    assert (out.numpy()[:1024] == np.arange(1024)).all()
+
+
 def has_race(steps):
     def touched(offset, wide):
         return set(range(offset // 4 * 4, offset // 4 * 4 + 4) if wide else [offset])

@@ -23,6 +23,15 @@ constexpr uint64_t kAllBlocks = (1 << 17) - 1;
 
 uint64_t signal_key(uint64_t address, uint64_t audience) { return address << 17 | audience; }
 
+// A thread that reads an element too far goes on, as a copy does that runs over the end, and as on a card's pages.
+bool is_just_past_an_allocation(const Launch& launch, Range range) {
+  constexpr uint64_t kSurvivedBytes = 4096;
+  auto after = launch.memory.allocations.upper_bound(range.start);
+  if (after == launch.memory.allocations.begin()) return false;
+  const Allocation& before = std::prev(after)->second;
+  return before.owner == launch.owner && Range{0, kSurvivedBytes}.shifted(before.padded.end).contains(range);
+}
+
 void update_atomically(Core& core, Origin origin, abi::ThreadAtomic& atomic) {
   core.require_range(origin, "size", atomic.size, 1, sizeof atomic.old);
   Block::of(core, origin).update(origin, atomic);
@@ -115,6 +124,10 @@ std::optional<Range> Block::admit(Origin origin, Range range, uint64_t alignment
   const Allocation* allocation = core.allocation_at(range.start);
   if (allocation != nullptr && (allocation->writable || !writes)) allowed = allocation->requested;
   if (allowed.contains(range) && aligned) return range;
+  if (allocation == nullptr && !writes && is_just_past_an_allocation(core.launch(), range)) {
+    core.report("overrun", origin, {{"start", range.start}, {"size", range.end - range.start}, {"writes", false}});
+    return {};
+  }
   core.check_global(origin, range, writes);
   core.check_alignment(origin, {range.start, 0, Memory::GM}, alignment);
   if (core.launch().memory.spans(range, core.launch().owner, writes)) return range;
