@@ -74,11 +74,14 @@ def test_a_crash_inside_a_library_has_the_kernels_line(acl, findings, kernels):
 def test_a_core_must_wait_for_what_an_ai_cpu_writes(acl, findings, kernels, order):
     cells, out = acl.upload(np.zeros(32, "i4")), acl.malloc(4)
     first, second, event = acl.stream(), acl.stream(), acl.get("aclrtCreateEvent")
+    if order == "poll":  # launched first, it ends while the AI CPU's kernel still runs
+        assert kernels.forward(cells, cells + 64, out, second) == 0
     assert kernels.publish(cells, first) == 0
     if order == "event":
         acl.do("aclrtRecordEvent", event, first)
         acl.do("aclrtStreamWaitEvent", second, event)
-    assert kernels.forward(cells * (order == "poll"), cells + 64, out, second) == 0
+    if order != "poll":
+        assert kernels.forward(None, cells + 64, out, second) == 0
     acl.do("aclrtSynchronizeDevice")
     assert acl.download(out, 4).tolist() == [1] * 4
     assert [each.rule.id for each in findings()] == ["stream-race"] * (order == "none")

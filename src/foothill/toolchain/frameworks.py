@@ -15,7 +15,7 @@ _NAMESPACES = {"at", "at_npu", "c10", "c10_npu", "c10d", "caffe2", "py", "pybind
 _PYTHON_NAME = re.compile(r"_?Py[A-Z_]\w*")
 _DEVICE_WORDS = {"__global__", variables.MARK}
 _UNNAMED_SCOPE = re.compile(r"(\{anonymous\}|<unnamed>)::")
-_SIGNATURE = re.compile(r"foothill::signature\(\) \[with Function = (.*?); Function\* kernel = (.*?)\]\"")
+_SIGNATURE = re.compile(r"foothill::signature\(\) \[with Function = .*?; Function\* kernel = (.*?)\]\"")
 
 
 def are_in(source: Source) -> bool:
@@ -101,7 +101,7 @@ def _names_a_framework(source: Source, at: int) -> bool:
 def _instances(assembly: str) -> Iterator[str]:
     """From the signatures of foothill/prelude.h."""
     whole_strings = re.sub(r'"\n\t\.(ascii|string)\t"', "", assembly)
-    for number, (function, kernel) in enumerate(_SIGNATURE.findall(whole_strings)):
-        row = f"__attribute__((used)) static std::add_pointer_t<{function}> foothill_instance_{number} = &{kernel};"
+    for number, kernel in enumerate(_SIGNATURE.findall(whole_strings)):
         if "<" in kernel:
-            yield "\n" + _UNNAMED_SCOPE.sub("", codecs.decode(row, "unicode_escape"))
+            name = _UNNAMED_SCOPE.sub("", codecs.decode(kernel, "unicode_escape"))
+            yield f"\n__attribute__((used)) static auto foothill_instance_{number} = &{name};"

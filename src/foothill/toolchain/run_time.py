@@ -21,10 +21,10 @@ _NAMED = re.compile(rb"FOOTHILL NAMED (\d+)\0+([^\0]+)")  # `Named` of foothill/
 
 
 def main() -> None:
-    pickle.dump(_compile(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
+    pickle.dump(_compile(tree.ensure(), pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
 
 
-def _compile(request: Request) -> Compiled:
+def _compile(sdk: tree.Sdk, request: Request) -> Compiled:
     try:
         _check(request.options)
     except UsageError as error:
@@ -32,7 +32,7 @@ def _compile(request: Request) -> Compiled:
     try:
         source = _written(request)
         with contextlib.redirect_stderr(io.StringIO()) as said:
-            path = programs.kernel_binary(tree.ensure(), str(source), [f"-I{source.parent}", *request.options])
+            path = programs.kernel_binary(sdk, str(source), [f"-I{source.parent}", *request.options])
         warnings = path.with_name(".warnings")  # for when the binary comes from the cache
         if said.getvalue():
             cache.write_atomically(warnings, said.getvalue())
