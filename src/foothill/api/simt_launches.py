@@ -1,6 +1,7 @@
 """Launches with a grid of threads, or with dynamic UB."""
 
 import math
+from dataclasses import replace
 
 from foothill.abi.ctype import U32, Address, Const, Out, Size, register
 from foothill.abi.structs import Struct, StructType
@@ -15,7 +16,6 @@ from foothill.api.kernels import (
     nonempty,
     placeholders_at,
 )
-from foothill.findings.site import Site
 from foothill.runtime.embedded import EmbeddedBinaries
 from foothill.runtime.kernel import CoreFunction
 from foothill.runtime.launch import Arguments, HostArguments, Shape
@@ -65,7 +65,7 @@ def launch(
     size: Size,
 ) -> None:
     """Like foothillLaunch. Only a SIMT kernel has a `block`."""
-    thread.site = Site(thread.site.frames, generated=1)
+    thread.site = replace(thread.site, callee="", generated=1)
     target = thread.stream(stream)
     function = thread.process.part(EmbeddedBinaries).function(thread, binary, signature)
     sizes = grid, block.get() if block else None, dynamic_bytes
