@@ -242,3 +242,8 @@ def test_atomic_stores(probe, type, dtype, mode, combine, form, route, parameter
     source, destination = sides(outcome, route, dtype)
     destination[given] = combine(destination[given], source[taken])
     check(outcome)
+
+
+def test_3510_pads_a_tail_with_the_value_even_without_paddings(probe_of):
+    outcome = probe_of(3510)("pad_ext", "GM>UB", "int8", blocks=(1, 29, 0, 0), padding=(1, 0, 0, 7))
+    assert outcome.after["UB"][:32].tolist() == [*outcome.before["GM"][:29], 7, 7, 7]

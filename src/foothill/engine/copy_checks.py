@@ -27,7 +27,7 @@ enum class CopyForm : uint8_t {{ {forms} }};
 struct CopyRoute {{
   Pipe pipe;  // Pipe::ALL where there is no route
   uint8_t unit_bytes;
-  bool gaps_from_start, aligned_in_gm, built;
+  bool gaps_from_start, aligned_in_gm, built, pads_any_tail;
   uint32_t types;  // a bit for each abi::Type
 }};
 
@@ -37,7 +37,7 @@ constexpr uint64_t route_key(uint64_t arch, CopyForm form, Memory source, Memory
 
 inline CopyRoute find_route(uint64_t key) {{
   switch (key) {{
-{cases}    default: return {{Pipe::ALL, 0, false, false, false, 0}};
+{cases}    default: return {{Pipe::ALL, 0, false, false, false, false, 0}};
   }}
 }}
 
@@ -54,7 +54,7 @@ def _name(form: Form) -> str:
 def _route(arch: int, row: Route) -> str:
     names = (copy_rules.OTHER, *hardware.TYPES)
     types = sum(1 << names.index(name) for name in row.types if arch not in copy_rules.LACKING_TYPES.get(name, ()))
-    fields = map(json.dumps, (row.unit, row.gaps_from_start, row.aligned_in_gm, row.built, types))
+    fields = map(json.dumps, (row.unit, row.gaps_from_start, row.aligned_in_gm, row.built, row.pads_any_tail, types))
     return f"{{Pipe::{row.pipe.name}, {', '.join(fields)}}}"
 
 

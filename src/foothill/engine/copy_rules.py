@@ -54,6 +54,7 @@ class Route:
     gaps_from_start: bool = False  # and not from the end of a block
     aligned_in_gm: bool = False  # to an element; other copies start at any byte
     built: bool = True
+    pads_any_tail: bool = False  # isPad counts even with no left or right padding
 
 
 GM, UB, L1, L0C, BIAS, FIXBUF = Memory.GM, Memory.UB, Memory.L1, Memory.L0C, Memory.BIAS, Memory.FIXBUF
@@ -94,6 +95,7 @@ ROUTES = (
     Route(Form.CONVERTING, L1, BIAS, Pipe.MTE1, ("half",), unit=64),
     *_plain(Form.ENHANCED),
     Route(Form.ENHANCED, L1, L0C, Pipe.MTE1, _ANY, ALL - {3510}, built=False),
+    Route(Form.PADDED, GM, UB, Pipe.MTE2, (*_NUMBERS, "bool"), frozenset({3510}), pads_any_tail=True),
     Route(Form.PADDED, GM, UB, Pipe.MTE2, (*_NUMBERS, "bool"), _NEWEST),
     Route(Form.PADDED, GM, UB, Pipe.MTE2, _NARROW, frozenset({3002})),
     Route(Form.PADDED, GM, UB, Pipe.MTE2, _NUMBERS),

@@ -182,7 +182,9 @@ void copy_padded(Core& core, Origin origin, const abi::CopyPadded& copy) {
   if (filled == length) return move_blocks(core, origin, ends, *route, shape);
   for_each_block(core, origin, ends, *route, shape, [&](Step& step, char* to, const char* from, bool) {
     step.move(to + left, from, length);
-    if (left + right == 0) {  // with no padding asked for, the tail repeats the block's first element
+    if (left + right == 0 &&
+        !(padding.isPad &&
+          route->pads_any_tail)) {  // with no padding asked for, the tail repeats the block's first element
       repeat(step, to + length, filled - length, from, ends.element_bytes, step.written(from, ends.element_bytes));
       return;
     }
