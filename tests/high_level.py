@@ -10,7 +10,9 @@ from pathlib import Path
 
 import ml_dtypes
 import numpy as np
-from support import Client, execute
+from support import Client, built
+
+from foothill import cache
 
 NAMES = "abcdef"
 REGION_BYTES = 16384
@@ -34,34 +36,28 @@ class Case:
         return f"{self.type}:{(self.kernel or self.host).split('(')[0]}"
 
 
-class Library:
-    def __init__(self):
-        self.cases = []
-
-    def case(self, kernel="", *, host="", type="float", tiling="int"):
-        self.cases.append(Case(len(self.cases), kernel, host, type, tiling))
-        return self.cases[-1]
-
-    def build(self, sdk, folder):
-        source = folder / "calls.asc"
-        kernels = (
-            f"case {each.number}: {{ KERNEL({each.type}, {each.tiling}); {each.kernel}; break; }}"
-            for each in self.cases
-            if each.kernel
-        )
-        hosts = (
-            f"case {each.number}: {{ HOST({each.type}, {each.tiling}); {each.host}; break; }}"
-            for each in self.cases
-            if each.host
-        )
-        frame = Path(__file__).with_name("routines").joinpath("frame.asc").read_text()
-        source.write_text(frame.replace("// KERNELS", "\n".join(kernels)).replace("// HOSTS", "\n".join(hosts)))
-        done = execute([sdk.root / "bin/bisheng", "-shared", "-O0", source, "-o", folder / "libcalls.so"])
-        assert done.returncode == 0, done.stderr
-        return Client(sdk.libraries / "libascendcl.so", folder / "libcalls.so")
+_CASES = []  # of all modules, which so need a single compile
 
 
-SHARED_LIBRARY = Library()  # the modules that add their cases to this one need a single compile
+def case(kernel="", *, host="", type="float", tiling="int"):
+    _CASES.append(Case(len(_CASES), kernel, host, type, tiling))
+    return _CASES[-1]
+
+
+def _branches(macro, side):
+    return "\n".join(
+        f"case {each.number}: {{ {macro}({each.type}, {each.tiling}); {getattr(each, side)}; break; }}"
+        for each in _CASES
+        if getattr(each, side)
+    )
+
+
+def build(sdk):
+    frame = Path(__file__).with_name("routines").joinpath("frame.asc").read_text()
+    text = frame.replace("// KERNELS", _branches("KERNEL", "kernel")).replace("// HOSTS", _branches("HOST", "host"))
+    source = cache.directory("tests") / f"{cache.digest(text)}.asc"
+    cache.write_atomically(source, text)
+    return Client(sdk.libraries / "libascendcl.so", built(sdk, source, "-shared", "-O0"))
 
 
 class Outcome:

@@ -5,11 +5,8 @@ import math
 import numpy as np
 import pytest
 import torch
-from high_level import REGION_BYTES, Library, broken, dtype_of
+from high_level import REGION_BYTES, broken, case, dtype_of
 from torch.nn import functional
-
-LIBRARY = Library()
-case = LIBRARY.case
 
 
 def parabolic_gelu(x):

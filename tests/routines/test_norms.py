@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import torch
-from high_level import SHARED_LIBRARY as LIBRARY
 from high_level import broken, dtype_of
+from high_level import case as snippet
 from torch.nn import functional
 
 EPSILON = 0.125
@@ -14,7 +14,7 @@ ROOM = "out[0] = most, out[1] = least, room = least * n[5]"
 
 
 def cases(kernel, *host, tiling):
-    return {type: LIBRARY.case(kernel, host="; ".join(host), type=type, tiling=tiling) for type in ("float", "half")}
+    return {type: snippet(kernel, host="; ".join(host), type=type, tiling=tiling) for type in ("float", "half")}
 
 
 def randoms(type, **shapes):

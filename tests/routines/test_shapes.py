@@ -6,10 +6,8 @@ Where a case has a host's snippet, its kernel gets the least temporary buffer th
 import numpy as np
 import pytest
 import torch
-from high_level import Library, broken, dtype_of
+from high_level import broken, case, dtype_of
 
-LIBRARY = Library()
-case = LIBRARY.case
 SHAPE = "ge::Shape({n[0], n[1]})"
 LEAST = "most, least); out[0] = most, out[1] = room = least"
 SIZES = "uint32_t p = n[0], q = n[1], r = n[2], s = n[3];"

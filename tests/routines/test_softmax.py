@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import torch
-from high_level import SHARED_LIBRARY as LIBRARY
 from high_level import broken, dtype_of
+from high_level import case as snippet
 
 INFO = "{uint32_t(n[0]), uint32_t(n[1]), uint32_t(n[2]), uint32_t(n[3])}"
 SHAPE = "ge::Shape({n[0], n[1]})"
@@ -16,7 +16,7 @@ UNSPREAD = "static constexpr SoftmaxConfig config{false, 0, 0, SoftmaxMode::SOFT
 
 
 def case(kernel="", host="", type="float", tiling="SoftMaxTiling"):
-    return LIBRARY.case(kernel.replace("INFO", INFO), host=host, type=type, tiling=tiling)
+    return snippet(kernel.replace("INFO", INFO), host=host, type=type, tiling=tiling)
 
 
 def scores(type, *shape, seed=0):

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from foothill.abi.ctype import Argument, CType, ctype_of
-from foothill.runtime.memory import round_up
+from foothill.rounding import round_up
 
 
 class Struct:

@@ -12,10 +12,11 @@ from foothill.checks.extent import Extent
 from foothill.errors import AclError
 from foothill.findings import rules
 from foothill.findings.site import Site
+from foothill.rounding import round_up
 from foothill.runtime.embedded import EmbeddedBinaries
 from foothill.runtime.kernel import CoreFunction
 from foothill.runtime.launch import HostArguments
-from foothill.runtime.memory import Allocation, Kind, round_up
+from foothill.runtime.memory import Allocation, Kind
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 

@@ -7,8 +7,8 @@ from foothill.abi.ctype import I32, I64, U32, Out, Size
 from foothill.api.headers import acl_base_rt, acl_rt, require
 from foothill.chips import Feature
 from foothill.errors import AclError
+from foothill.rounding import round_up
 from foothill.runtime.context import DeviceUse
-from foothill.runtime.memory import round_up
 from foothill.runtime.process import Process
 from foothill.runtime.stream import Stream
 from foothill.runtime.thread import Thread

@@ -10,8 +10,9 @@ from foothill.api.headers import acl_rt
 from foothill.api.refusals import at_most, groups, positive, reserved
 from foothill.errors import AclError
 from foothill.findings.site import Site
+from foothill.rounding import round_up
 from foothill.runtime.lane import Task
-from foothill.runtime.memory import HUGE_PAGE_BYTES, Allocation, Kind, round_up
+from foothill.runtime.memory import HUGE_PAGE_BYTES, Allocation, Kind
 from foothill.runtime.process import Process
 from foothill.runtime.stream import Stream
 from foothill.runtime.thread import Thread

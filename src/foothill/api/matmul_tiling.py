@@ -1,8 +1,6 @@
 """What the classes of namespace matmul_tiling ask of the card. They only record a request, and its fields are here."""
 
-import contextlib
 import dataclasses
-from collections.abc import Iterator
 from enum import IntEnum
 from typing import Annotated, TypeVar
 
@@ -10,9 +8,8 @@ from foothill.abi.ctype import I32, U32, In, Out, array
 from foothill.abi.header import Header
 from foothill.abi.structs import Struct
 from foothill.api.headers import TILING_LIBRARIES
-from foothill.errors import AclError, unsupported
-from foothill.findings import rules
-from foothill.findings.finding import Finding, Label
+from foothill.api.tiling_refusals import reported_as
+from foothill.errors import unsupported
 from foothill.runtime.thread import Thread
 from foothill.tiling import planner
 from foothill.tiling.cube_tiling import CubeTiling
@@ -102,7 +99,7 @@ class RawRequest(Struct):
 @header.function("foothillPlanMatmul")
 def plan_matmul(thread: Thread, request: In[RawRequest], tiling: Out[I32], fits_l1_halves: Out[bool]) -> None:
     """`tiling` is a TCubeTiling."""
-    with _reported(thread, "GetTiling"):
+    with reported_as(thread, "GetTiling"):
         raw = request.get()
         if raw.size != RawRequest.layout.size:
             raise unsupported("this program's Matmul tilings, which a later release of Foothill compiled")
@@ -117,7 +114,7 @@ def plan_matmul(thread: Thread, request: In[RawRequest], tiling: Out[I32], fits_
 
 @header.function("foothillCheckMatmulBase")
 def check_base(thread: Thread, a_type: I32, m: I32, n: I32, k: I32) -> None:
-    with _reported(thread, "SetFixSplit"):
+    with reported_as(thread, "SetFixSplit"):
         for name, size, unit in ("M", m, FRACTAL), ("N", n, FRACTAL), ("K", k, 256 // _bits(a_type, "A")):
             if size != -1 and (size <= 0 or size % unit):
                 raise impossible(f"base{name} is {size}", f"pass a positive multiple of {unit}, or -1")
@@ -126,22 +123,10 @@ def check_base(thread: Thread, a_type: I32, m: I32, n: I32, k: I32) -> None:
 @header.function("foothillCheckMatmulSpace")
 def check_space(thread: Thread, chip: In[I32], given: In[I32]) -> None:
     """Both hold the bytes of L1, L0C, UB and the bias table."""
-    with _reported(thread, "SetBufferSpace"):
+    with reported_as(thread, "SetBufferSpace"):
         for name, most, size in zip(_SPACES, chip.take(4), given.take(4), strict=True):
             if not -1 <= size <= most:
                 raise impossible(f"it gets {size} bytes of {name}, and the chip has {most}", "pass -1 for all of it")
-
-
-@contextlib.contextmanager
-def _reported(thread: Thread, method: str) -> Iterator[None]:
-    """Reports a refusal under the name that the user called."""
-    try:
-        yield
-    except AclError as error:
-        here = Label.at(dataclasses.replace(thread.site, callee=method), "returns -1")
-        title = f"{method}: {error.message}"
-        thread.process.report(Finding(error.rule or rules.API_ERROR, title, here, help=error.help))
-        raise AclError(error.status, error.message, rule=None) from None
 
 
 def _request(raw: RawRequest) -> Request:

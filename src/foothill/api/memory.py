@@ -8,7 +8,8 @@ from foothill.abi.ctype import I32, U8, U16, U32, U64, Address, Const, Out, Size
 from foothill.abi.structs import Struct
 from foothill.api.headers import acl_rt
 from foothill.errors import AclError
-from foothill.runtime.memory import GIGANTIC_PAGE_BYTES, HUGE_PAGE_BYTES, PAGE_BYTES, Kind, round_up
+from foothill.rounding import round_up
+from foothill.runtime.memory import GIGANTIC_PAGE_BYTES, HUGE_PAGE_BYTES, PAGE_BYTES, Kind
 from foothill.runtime.stream import Stream
 from foothill.runtime.thread import Thread
 from foothill.runtime.transfer import Copy, Fill

@@ -10,7 +10,8 @@ from foothill.api.memory import MemoryKind
 from foothill.api.pointers import Location, Place
 from foothill.api.refusals import absent_on, at_most, positive, reserved
 from foothill.errors import AclError, unsupported
-from foothill.runtime.memory import GIGANTIC_PAGE_BYTES, HUGE_PAGE_BYTES, Kind, Permission, round_up
+from foothill.rounding import round_up
+from foothill.runtime.memory import GIGANTIC_PAGE_BYTES, HUGE_PAGE_BYTES, Kind, Permission
 from foothill.runtime.thread import Thread
 from foothill.runtime.virtual import Pages, Physical, VirtualMemory
 from foothill.status import Status

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from foothill.errors import AclError
+from foothill.rounding import round_up
 from foothill.runtime.binary import Function
 from foothill.runtime.kernel import CoreFunction
 from foothill.runtime.launch import POINTER_BYTES, HostArguments
-from foothill.runtime.memory import round_up
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 

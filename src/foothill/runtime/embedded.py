@@ -10,9 +10,10 @@ from foothill.engine import binary as binary_format
 from foothill.engine.binary import BadBinary
 from foothill.errors import AclError
 from foothill.findings import rules
+from foothill.rounding import round_up
 from foothill.runtime.client import HostMemory
 from foothill.runtime.kernel import CoreBinary, CoreFunction
-from foothill.runtime.memory import Allocation, round_up
+from foothill.runtime.memory import Allocation
 from foothill.runtime.process import Process
 from foothill.runtime.thread import Thread
 from foothill.status import Status

@@ -20,13 +20,14 @@ from foothill.errors import AclError, unsupported
 from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
+from foothill.rounding import round_up
 from foothill.runtime import threads
 from foothill.runtime.access import declare, judge_on_device
 from foothill.runtime.binary import Binary, Function
 from foothill.runtime.debugging import Debugging
 from foothill.runtime.lane import Abandoned, Lane
 from foothill.runtime.launch import POINTER_BYTES, Arguments, HostArguments, KernelFault, Launch, Shape, StoppedCore
-from foothill.runtime.memory import Allocation, Device, round_up
+from foothill.runtime.memory import Allocation, Device
 from foothill.runtime.process import Process
 from foothill.runtime.thread import Thread
 from foothill.status import Status

@@ -15,10 +15,10 @@ from foothill.checks.extent import Extent
 from foothill.errors import AclError
 from foothill.findings import generated, rules
 from foothill.findings.finding import Finding, Label, callers
+from foothill.rounding import round_up
 from foothill.runtime.access import Access, declare, judge_on_device
 from foothill.runtime.debugging import Debugging
 from foothill.runtime.lane import Lane, Task
-from foothill.runtime.memory import round_up
 from foothill.runtime.process import Process
 from foothill.runtime.thread import Thread
 from foothill.status import Status

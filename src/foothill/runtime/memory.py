@@ -16,6 +16,7 @@ from foothill.checks.written import WrittenBits
 from foothill.chips import Chip
 from foothill.errors import AclError, UsageError
 from foothill.findings.site import Site
+from foothill.rounding import round_up
 from foothill.runtime.slots import GRANULE, Slots
 from foothill.status import Status
 
@@ -277,10 +278,6 @@ class Memory:
         address_space.alias(start, size, source, self.fd)
         for observer in self.observers:
             observer.aliased(start, size, source)
-
-
-def round_up(value: int, multiple: int) -> int:
-    return -(-value // multiple) * multiple
 
 
 def _granules(address: int, size: int) -> tuple[int, int]:

@@ -8,8 +8,9 @@ from foothill.checks.extent import Extent
 from foothill.errors import AclError
 from foothill.findings.finding import Label
 from foothill.findings.site import Site
+from foothill.rounding import round_up
 from foothill.runtime.client import HostMemory
-from foothill.runtime.memory import PAGE_BYTES, Allocation, Device, Kind, round_up
+from foothill.runtime.memory import PAGE_BYTES, Allocation, Device, Kind
 from foothill.runtime.process import Process
 from foothill.status import Status
 

@@ -3,18 +3,8 @@
 import itertools
 from typing import NamedTuple
 
-from foothill.tiling.request import (
-    FRACTAL,
-    SUM_BYTES,
-    WIDE_ROW,
-    Axes,
-    CubeFormat,
-    Request,
-    ScheduleType,
-    aligned,
-    impossible,
-    pieces,
-)
+from foothill.rounding import pieces, round_up
+from foothill.tiling.request import FRACTAL, SUM_BYTES, WIDE_ROW, Axes, CubeFormat, Request, ScheduleType, impossible
 
 _LARGEST = Axes(256, 256, 4096)  # that the planner chooses. Kernels size their buffers in UB by M and N.
 _MX_GROUP = 32  # the elements along K that share a scale of one byte
@@ -75,7 +65,7 @@ def _sizes(request: Request, single: Axes[int], axis: int) -> list[int]:
 
 def _check_fixed(request: Request, axis: int, fixed: int, single: int) -> None:
     name = "MN"[axis]
-    most = aligned(single, max(FRACTAL, request.b.c0) if name == "N" else FRACTAL)
+    most = round_up(single, max(FRACTAL, request.b.c0) if name == "N" else FRACTAL)
     if fixed > most and not (request.shape_left_open and request.cores > 1):  # where the vendor does not check
         raise impossible(
             f"base{name} is fixed at {fixed}, but a core has only {single} elements along {name}",

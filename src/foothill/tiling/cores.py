@@ -8,18 +8,8 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from foothill.tiling.request import (
-    FRACTAL,
-    WIDE_ROW,
-    Axes,
-    CubeFormat,
-    Matrix,
-    Request,
-    ScheduleType,
-    aligned,
-    impossible,
-    pieces,
-)
+from foothill.rounding import pieces, round_up
+from foothill.tiling.request import FRACTAL, WIDE_ROW, Axes, CubeFormat, Matrix, Request, ScheduleType, impossible
 
 _MAX_CORES = 256  # more than any chip has, and few enough for a quick search
 _USUAL_M, _USUAL_N, _USUAL_K_BYTES = 128, 256, 128  # the base block that the vendor recommends
@@ -56,7 +46,7 @@ def _cuts(request: Request, axis: int) -> dict[int, int]:
     limit = min(request.cores, _MAX_CORES) if name != "K" or request.split_k else 1
     cuts: dict[int, int] = {}
     for count in range(1, limit + 1):
-        piece = min(max(aligned(pieces(aligned(size, fractal), count), unit), aligned(least, unit)), size)
+        piece = min(max(round_up(pieces(round_up(size, fractal), count), unit), round_up(least, unit)), size)
         if least <= piece <= most:
             cuts[pieces(size, piece)] = piece
     if not cuts:
@@ -138,7 +128,7 @@ def _three_by_three(request: Request) -> Split:
     units = Axes(FRACTAL, request.b.outer_unit, request.k_unit)
     single = Axes(
         *(
-            min(aligned(pieces(size, count), unit), size)
+            min(round_up(pieces(size, count), unit), size)
             for size, count, unit in zip(shape, (m, n, k), units, strict=True)
         )
     )

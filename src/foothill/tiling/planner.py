@@ -3,9 +3,10 @@
 import functools
 from typing import NamedTuple
 
+from foothill.rounding import pieces
 from foothill.tiling import blocks, cores, staging
 from foothill.tiling.cube_tiling import CubeTiling
-from foothill.tiling.request import SUM_BYTES, Axes, Request, TPosition, impossible, pieces
+from foothill.tiling.request import SUM_BYTES, Axes, Request, TPosition, impossible
 
 _ONE_SCALE_BLOCK_EACH = 0x01010101  # of mxTypePara: scales are fetched at the pace of their operands
 

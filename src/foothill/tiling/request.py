@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import Generic, NamedTuple, TypeVar
 
 from foothill.errors import AclError
+from foothill.rounding import round_up
 from foothill.status import Status
 
 T = TypeVar("T")
@@ -159,7 +160,7 @@ class Matrix:
         return FRACTAL if self.along_k else max(FRACTAL, self.c0)
 
     def block_bytes(self, outer: int, k: int) -> int:
-        return aligned(outer, self.outer_unit) * k * self.bits // 8
+        return round_up(outer, self.outer_unit) * k * self.bits // 8
 
 
 @dataclass(frozen=True)
@@ -196,14 +197,6 @@ class Request:
         if self.scaled or self.sparse:
             return 64
         return max(self.a.c0, self.b.c0, 1 if self.a.along_k and self.b.along_k else FRACTAL)
-
-
-def pieces(size: int, piece: int) -> int:
-    return -(-size // piece)
-
-
-def aligned(size: int, unit: int) -> int:
-    return pieces(size, unit) * unit
 
 
 def impossible(reason: str, help: str) -> AclError:

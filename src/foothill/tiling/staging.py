@@ -4,8 +4,9 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from foothill.rounding import pieces
 from foothill.tiling.blocks import SMALLER, Footprint
-from foothill.tiling.request import Axes, Request, ScheduleType, TPosition, impossible, pieces
+from foothill.tiling.request import Axes, Request, ScheduleType, TPosition, impossible
 
 
 class Stage(NamedTuple):

@@ -5,14 +5,6 @@ from foothill.engine.routines.temporaries import Shape, elements_of
 from foothill.errors import unsupported
 
 
-def pieces(count: int, size: int) -> int:
-    return -(-count // size)
-
-
-def round_up(count: int, size: int) -> int:
-    return pieces(count, size) * size
-
-
 def of_rank(shape: Shape, *ranks: int) -> Shape:
     """The shape, which must have elements and one of these consecutive ranks."""
     require_range("the shape's rank", len(shape), min(ranks), max(ranks))

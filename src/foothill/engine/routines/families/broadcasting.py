@@ -6,10 +6,11 @@ import numpy as np
 
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.elementwise import TMP, UNARY
-from foothill.engine.routines.figures import of_rank, require_2201, require_type_size, round_up
+from foothill.engine.routines.figures import of_rank, require_2201, require_type_size
 from foothill.engine.routines.refusals import refusal, require_multiple, require_range
 from foothill.engine.routines.temporaries import LIMITS, PLATFORM, Shape
 from foothill.engine.routines.tensors import BLOCK_BYTES, Tensor
+from foothill.rounding import round_up
 
 kernel.declared_in("pad/broadcast pad/broadcast_utils")
 host.declared_in("pad/broadcast_tiling pad/broadcast_tiling_intf")

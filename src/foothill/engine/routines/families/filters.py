@@ -6,12 +6,13 @@ import numpy as np
 
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.elementwise import REALS, TMP, UNARY
-from foothill.engine.routines.figures import require_type_size, round_up
+from foothill.engine.routines.figures import require_type_size
 from foothill.engine.routines.records import U32, Record
 from foothill.engine.routines.refusals import refusal, require_multiple, require_range
 from foothill.engine.routines.temporaries import LIMITS, SHAPE, Shape, elements_of
 from foothill.engine.routines.tensors import BLOCK_BYTES, REPEAT_BYTES, Tensor
 from foothill.formulas import Array
+from foothill.rounding import round_up
 
 kernel.declared_in(
     "filter/dropout filter/kernel_operator_dropout_intf "

@@ -6,11 +6,12 @@ import numpy as np
 
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.elementwise import TMP, UNARY
-from foothill.engine.routines.figures import of_rank, pieces, require_type_size, round_up
+from foothill.engine.routines.figures import of_rank, require_type_size
 from foothill.engine.routines.records import Choice, Record
 from foothill.engine.routines.refusals import refusal
 from foothill.engine.routines.temporaries import LIMITS, PLATFORM, Shape
 from foothill.engine.routines.tensors import Tensor
+from foothill.rounding import pieces, round_up
 
 kernel.declared_in("transpose/transdata transpose/transdata_common")
 host.declared_in("transpose/transdata_tiling")

@@ -4,11 +4,12 @@ import numpy as np
 
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.elementwise import TMP, UNARY
-from foothill.engine.routines.figures import of_rank, pieces, require_2201, require_type_size, round_up
+from foothill.engine.routines.figures import of_rank, require_2201, require_type_size
 from foothill.engine.routines.records import I32, U16, U32, Record, Tiling
 from foothill.engine.routines.refusals import refusal, require_multiple, require_range
 from foothill.engine.routines.temporaries import LIMITS, PLATFORM, SHAPE, Shape, elements_of
 from foothill.engine.routines.tensors import BLOCK_BYTES, Tensor
+from foothill.rounding import pieces, round_up
 
 kernel.declared_in("pad/pad pad/kernel_operator_pad_intf")
 host.declared_in("pad/pad_tiling pad/pad_tiling_intf pad/pad_tilingdata")

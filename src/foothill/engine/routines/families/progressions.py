@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from foothill.engine.routines.declarations import host, kernel
-from foothill.engine.routines.figures import pieces
 from foothill.engine.routines.refusals import nothing_to_do, require_range
 from foothill.engine.routines.temporaries import LIMITS
 from foothill.engine.routines.tensors import BLOCK_BYTES, REPEAT_BYTES, Tensor
 from foothill.formulas import Array
+from foothill.rounding import pieces
 
 kernel.declared_in("index/arithprogression index/kernel_operator_arithprogression_intf")
 host.declared_in("index/arithprogression_tiling index/arithprogression_tiling_intf")

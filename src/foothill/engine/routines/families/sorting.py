@@ -4,12 +4,13 @@ import numpy as np
 
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.elementwise import REALS, TMP
-from foothill.engine.routines.figures import require_2201, require_type_size, round_up
+from foothill.engine.routines.figures import require_2201, require_type_size
 from foothill.engine.routines.records import I32, U16, U32, Choice, Record, Tiling
 from foothill.engine.routines.refusals import refusal, require_multiple, require_range
 from foothill.engine.routines.temporaries import LIMITS, PLATFORM, SHAPE, Shape, elements_of
 from foothill.engine.routines.tensors import BLOCK_BYTES, Tensor
 from foothill.formulas.orders import sorted_order
+from foothill.rounding import round_up
 
 kernel.declared_in(
     "sort/topk sort/topk_utils sort/kernel_operator_topk_intf sort/sort sort/sort_utils sort/topk_utils_constants"

@@ -7,12 +7,13 @@ from enum import IntEnum
 
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.elementwise import TMP, UNARY
-from foothill.engine.routines.figures import of_rank, pieces, require_type_size, round_up
+from foothill.engine.routines.figures import of_rank, require_type_size
 from foothill.engine.routines.records import U32, Tiling
 from foothill.engine.routines.refusals import refusal, require_multiple, require_range
 from foothill.engine.routines.temporaries import LIMITS, SHAPE, Shape
 from foothill.engine.routines.tensors import BLOCK_BYTES, Tensor
 from foothill.formulas import Array
+from foothill.rounding import pieces, round_up
 
 kernel.declared_in("transpose/confusion_transpose transpose/kernel_operator_confusion_transpose_intf")
 host.declared_in(
