@@ -73,7 +73,8 @@ def _forms(row: Instruction, name: str, newer: bool) -> str:
     types = ("foothill::Bits<T>",) * 2 if newer and row.bitwise else ("T", source)
     counted = ("foothill::Halves<T>",) * 2 if row.counts_halves and not newer else types
     flag = ", bool isSetMask = true"
-    counted_flag = "" if row.converts or config else flag
+    # The second template argument of a counted Exp selects the high-level function.
+    counted_flag = "" if row.converts or config or row.name == "Exp" else flag
     counted_extent = f"foothill::extent{'<isSetMask>' * (counted_flag != '' and not newer)}(count)"
     forms = [
         (counted_flag + config, "int32_t count", counted, counted_extent, mode),
