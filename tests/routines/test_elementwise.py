@@ -111,6 +111,8 @@ SIZES = [
     (sizes("GetClampMaxMinTmpSize(shape, 4, false, most, least)"), [1000, 64]),
     (sizes("GetPowerMaxMinTmpSize(ge::Shape({1}), shape, false, 4, false, most, least)"), [20256, 1536]),
     (sizes("GetPowerTmpBufferFactorSize(true, true, false, 2, most, least)"), [14, 256]),
+    (sizes("GetLgammaTmpBufferFactorSize(2, most, least)"), [13, 0]),
+    (sizes("GetAxpyTmpBufferFactorSize(4, most, least)"), [1, 0]),
     (sizes("GetSwiGLUMaxMinTmpSize(shape, 2, most, least, false)"), [12000, 1536]),
     (sizes("most = GetGeluMaxTmpSize(shape, 2), least = GetGeluMinTmpSize(shape, 2)"), [12000, 768]),
     (sizes("most = 1, GetSwishTmpSize(shape, 2, false, most, least)"), [0, 0]),

@@ -49,7 +49,8 @@ _COUNTED = ("Ceil", "Digamma", "Floor", "Lgamma", "Round")
 
 for _name, (_formula, _copies) in _UNARY.items():
     declare_unary(_name, _formula, _copies, counted=_name in _COUNTED, in_place=_name in ("Round", "Trunc"))
-    declare_sizes(_name, _copies, platform=_name == "Round")
+    declare_sizes(_name, _copies, platform=_name == "Round", factors=_name != "Lgamma")
+declare_factors("Lgamma", Copies(13, 8))  # the vendor's figure counts floats, also for halves
 
 for _name in *map(str.lower, _UNARY), "axpy", "clamp", "exp", "fmod", "log", "power", "xor":
     kernel.declared_in(f"math/{_name} math/kernel_operator_{_name}_intf")
@@ -148,7 +149,8 @@ def axpy(dst: Tensor, src: Tensor, factor: float, tmp: Tensor, count: int) -> No
     apply(lambda x: x * factor + dst.reals(count), dst, src, count=count, tmp=tmp, need=Copies(4, 0))
 
 
-declare_sizes("Axpy", Copies(4, 0))
+declare_sizes("Axpy", Copies(4, 0), factors=False)
+declare_factors("Axpy", Copies(4, 1))
 
 
 def _power_need(integer: bool, both_tensors: bool, element_bytes: int) -> Need:
