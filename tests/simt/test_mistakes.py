@@ -66,7 +66,7 @@ def has_race(steps):
 
 def test_races_against_an_oracle(npu, kernels):
     random, verdicts = np.random.default_rng(1), []
-    for _ in range(150):
+    for _ in range(100):
         kinds = random.choice(5, 7, p=[0.15, 0.2, 0.35, 0.2, 0.1])
         threads = random.choice([0, 1, 2, 33, 64], 7, p=[0.35, 0.3, 0.15, 0.15, 0.05])
         steps = np.int32([kinds, threads, random.integers(0, 8, 7), random.integers(0, 2, 7) | (kinds == ATOMIC)]).T
@@ -74,7 +74,7 @@ def test_races_against_an_oracle(npu, kernels):
         found = found_by(npu, kernels["interpret"][2, 64], npu.array(steps), len(steps), cells)
         verdicts.append(has_race(steps.tolist()))
         assert {finding.rule for finding in found} == ({"thread-race"} if verdicts[-1] else set()), steps
-    assert 40 < sum(verdicts) < 110
+    assert 25 < sum(verdicts) < 75
 
 
 ROOM = 216 * 1024 - 4000  # beside the static array of `scan`

@@ -4,6 +4,8 @@
 #include "library/arrays.h"
 #include "simt/block.h"
 
+#define ON_HOT_PATH __attribute__((always_inline)) inline
+
 namespace foothill::engine::simt {
 namespace {
 
@@ -55,7 +57,7 @@ void Block::access(const void* pc, uint64_t address, uint64_t size, uint64_t ali
   }
   busy_ |= touch != Touch::kPoll;
   bool writes = touch != Touch::kRead && touch != Touch::kPoll;
-  if (auto range = admit({pc}, {address, address + size}, alignment, writes)) note({pc}, *range, touch);
+  if (auto range = admit(pc, {address, address + size}, alignment, writes)) note(pc, *range, touch);
 }
 
 void Block::update(Origin origin, abi::ThreadAtomic& atomic) {
@@ -64,13 +66,12 @@ void Block::update(Origin origin, abi::ThreadAtomic& atomic) {
     core_->fail("atomic_place", origin, {{"in_ub", local}});
   }
   if (repeats || --accesses_left_ == 0) give_way();
-  // Only without a name is an access checked against the buffers in UB.
-  if (auto range = admit({origin.pc}, Range{0, atomic.size}.shifted(atomic.address), atomic.size, true)) {
+  if (auto range = admit(origin.pc, Range{0, atomic.size}.shifted(atomic.address), atomic.size, true)) {
     if (!atomic.replaces && core_->written_bits(range->start).none(*range)) {
       core_->report("never_written_updated", origin, {{"memory", memory_at(range->start)}});
     }
     listen(range->start);
-    note(origin, *range, atomic.replaces ? Touch::kSignal : Touch::kCombine);
+    note(origin.pc, *range, atomic.replaces ? Touch::kSignal : Touch::kCombine);
   }
   void* place = reinterpret_cast<void*>(atomic.address);
   std::memcpy(&atomic.old, place, atomic.size);
@@ -81,17 +82,17 @@ void Block::update(Origin origin, abi::ThreadAtomic& atomic) {
   busy_ |= changed, (local ? polled_local_ : polled_global_) |= repeats, last_poll_ = origin;
 }
 
-void Block::note(Origin origin, Range range, Touch touch) {
+ON_HOT_PATH void Block::note(const void* pc, Range range, Touch touch) {
   bool writes = touch != Touch::kRead && touch != Touch::kPoll;
   if (writes && overwrite_.range.end != 0) settle_overwrite();
   const WrittenBits& bits = core_->written_bits(range.start);
   if (writes) {
     bits.assign(range, true);
   } else if (bits.none(range)) {
-    core_->report("never_written_read", origin, {{"memory", memory_at(range.start)}},
+    core_->report("never_written_read", {pc}, {{"memory", memory_at(range.start)}},
                   core_->taint_cause(range.start, {}));
   }
-  if (touch == Touch::kPoll) return poll(origin, range);
+  if (touch == Touch::kPoll) return poll({pc}, range);
   Shadow& shadow = history_->shadow;
   if (shadow.full()) publish(), shadow.forget();
   for (uint64_t start = range.start; start < range.end;) {
@@ -100,14 +101,20 @@ void Block::note(Origin origin, Range range, Touch touch) {
     shadow.prepare(page, part);
     // A store after a fence, to where atomics have been, is the release of a lock.
     if (touch == Touch::kFlag && page.at(kLastAtomic, page.cell_of(start))) touch = Touch::kSignal;
-    record(page, part, now_.at(history_->sites.number(origin.pc, touch)), touch);
+    record(page, part, now_.at(history_->sites.number(pc, touch)), touch);
     start = part.end;
   }
   if (touch >= Touch::kFlag) post(range.start);
 }
 
 // Checks the bounds. If the bytes are ones that threads share and have a right to, it returns their true place.
-std::optional<Range> Block::admit(Origin origin, Range range, uint64_t alignment, bool writes) {
+ON_HOT_PATH std::optional<Range> Block::admit(const void* pc, Range range, uint64_t alignment, bool writes) {
+  bool is_plain = !core_->is_local(range.start) && (range.start & (alignment - 1)) == 0;
+  if (is_plain && history_->shadow.page_of(range.start).allowed[writes].contains(range)) return range;
+  return admit_slowly({pc}, range, alignment, writes);
+}
+
+std::optional<Range> Block::admit_slowly(Origin origin, Range range, uint64_t alignment, bool writes) {
   Core& core = *core_;
   if (core.is_local(range.start)) {
     abi::Operand operand = operand_at(core, range.start);
@@ -117,13 +124,11 @@ std::optional<Range> Block::admit(Origin origin, Range range, uint64_t alignment
     core.check_alignment(origin, operand, alignment);
     return offsets.shifted(core.local_base(Memory::UB));
   }
-  Range& allowed = history_->shadow.page_of(range.start).allowed[writes];
-  bool aligned = (range.start & (alignment - 1)) == 0;
-  if (allowed.contains(range) && aligned) return range;
   if (block_locals_.contains(range) || core.assignment().image->holds(range, writes)) return {};
   const Allocation* allocation = core.allocation_at(range.start);
+  Range& allowed = history_->shadow.page_of(range.start).allowed[writes];
   if (allocation != nullptr && (allocation->writable || !writes)) allowed = allocation->requested;
-  if (allowed.contains(range) && aligned) return range;
+  if (allowed.contains(range) && (range.start & (alignment - 1)) == 0) return range;
   if (allocation == nullptr && !writes && is_just_past_an_allocation(core.launch(), range)) {
     core.report("overrun", origin, {{"start", range.start}, {"size", range.end - range.start}, {"writes", false}});
     return {};
@@ -134,7 +139,7 @@ std::optional<Range> Block::admit(Origin origin, Range range, uint64_t alignment
   return {};
 }
 
-void Block::record(Page& page, Range range, Stamp own, Touch touch) {
+ON_HOT_PATH void Block::record(Page& page, Range range, Stamp own, Touch touch) {
   bool stores = touch == Touch::kWrite || touch == Touch::kFlag;
   Plane own_plane = stores ? kLastWrite : touch == Touch::kRead ? kLastRead : kLastAtomic;
   for (uint64_t cell = page.cell_of(range.start), end = page.cell_of(range.end); cell < end; ++cell) {
@@ -150,7 +155,7 @@ void Block::record(Page& page, Range range, Stamp own, Touch touch) {
 }
 
 // Of two earlier reads or atomics, the one of the more distant thread stays: it takes more to order it.
-void Block::keep(Page& page, Plane plane, uint64_t cell, Stamp own) {
+ON_HOT_PATH void Block::keep(Page& page, Plane plane, uint64_t cell, Stamp own) {
   Shadow& shadow = history_->shadow;
   Stamp last = std::exchange(shadow.slot(page, plane, cell), own);
   if (plane == kLastWrite || !last || follows_plainly(last)) return;

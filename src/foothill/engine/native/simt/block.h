@@ -103,8 +103,9 @@ class Block {
   void share(Knowledge& all, const Knowledge& own);
 
   // accesses.cpp: bounds, never-written values and races.
-  std::optional<Range> admit(Origin origin, Range range, uint64_t alignment, bool writes);
-  void note(Origin origin, Range range, Touch touch);
+  std::optional<Range> admit(const void* pc, Range range, uint64_t alignment, bool writes);
+  std::optional<Range> admit_slowly(Origin origin, Range range, uint64_t alignment, bool writes);
+  void note(const void* pc, Range range, Touch touch);
   Memory memory_at(uint64_t address) const { return core_->is_local(address) ? Memory::UB : Memory::GM; }
   void record(Page& page, Range range, Stamp own, Touch touch);
   void keep(Page& page, Plane plane, uint64_t cell, Stamp own);

@@ -3,6 +3,16 @@
 
 #include <cstdint>
 
+// The compiler's own names. As templates, they give way to a user's functions.
+template <class = void>
+constexpr int64_t clz(uint64_t value) {
+  return value == 0 ? 64 : __builtin_clzll(value);
+}
+template <class = void>
+constexpr int64_t bcnt1(uint64_t value) {
+  return __builtin_popcountll(value);
+}
+
 constexpr int64_t asc_clz(uint64_t value_in) { return value_in == 0 ? 64 : __builtin_clzll(value_in); }
 constexpr int64_t asc_ffs(uint64_t value) { return __builtin_ffsll(value) - 1; }
 constexpr int64_t asc_ffz(uint64_t value) { return asc_ffs(~value); }
