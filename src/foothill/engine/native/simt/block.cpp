@@ -89,7 +89,9 @@ void Block::run_threads() {
       core_->thread = thread_ - threads_.data();
       core_->fail("endless_poll", last_poll_, {{"whole_kernel", call_.whole_kernel}});
     }
-    if (running && (polled_global_ || passes % kPassesPerTurn == 0)) {
+    // No other core can end a poll of UB.
+    bool has_had_turn = idle_passes == 0 && passes % kPassesPerTurn == 0;
+    if (running && (polled_global_ || has_had_turn || core_->launch().faulted)) {
       if (!call_.whole_kernel) publish();
       core_->let_others_run();
     }
