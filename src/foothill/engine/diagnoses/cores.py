@@ -153,6 +153,10 @@ def cores_deadlocked(scene: Scene, flag: int, ended: int, cores: int, blocks: in
     subject = f"flag {flag}, which no core will set" if flag >= 0 else "other cores, which will never come"
     notes = [f"{ended} of the {cores} cores have ended, and all others wait" if ended else f"all {cores} cores wait"]
     help = "make every core that takes part reach the matching call, and as often; a workspace must start as zeros"
+    if scene.call == "REGIST_MATMUL_OBJ":
+        help = "let every vector core reach REGIST_MATMUL_OBJ; one without work may return after it"
+    elif scene.call == "IterateAll":
+        help = "if a matrix has IBSHARE, call it as often on both vector cores; fakeMsg makes a call without work"
     if blocks > at_once:
         notes.append(f"the launch has {blocks} blocks, and the chip runs {at_once} at a time")
         help = f"launch at most {at_once} blocks if they wait for each other"

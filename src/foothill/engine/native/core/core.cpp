@@ -118,7 +118,8 @@ void Core::go_on_waiting(Origin origin, int flag) {
           {"blocks", launch_->block_count},
           {"at_once", assignment_.block_step}});
   }
-  sched_yield();  // the core that it waits for may be on a thread without a CPU
+  // The core that it waits for may be on a thread without a CPU. But first, this thread's other cores get a turn.
+  if (static thread_local size_t waits = 0; ++waits % meeting().cores() == 0) sched_yield();
   let_others_run();
 }
 

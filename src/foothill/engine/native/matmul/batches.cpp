@@ -5,7 +5,6 @@ namespace foothill::engine::matmul {
 namespace {
 
 using Axes = abi::MatmulTiling::Axes;
-using Batches = abi::MatmulOptions::Batches;
 
 constexpr int64_t kMaxBatches = 65535;
 
@@ -20,7 +19,7 @@ uint64_t interleaved_pitch(Core& core, Origin origin, const abi::MatrixType& typ
   int64_t pitch = 1;
   for (int64_t size : {int64_t(row_of(type, axes)), int64_t{axes.N}, int64_t{axes.G},
                        int64_t{type.layout == Layout::kSBNGD ? axes.B : 1}}) {
-    core.require_range(origin, "the length of a row, by the tiling's LayoutInfo,", pitch *= size, 1, INT32_MAX);
+    core.require_range(origin, "the length of a row, by the tiling's LayoutInfo,", pitch *= size, 1, kMaxSize);
   }
   return pitch;
 }
@@ -116,7 +115,7 @@ void check_counts(Core& core, Origin origin, const Matmul& matmul, const abi::It
   if (matmul.setup.a.layout != matmul.setup.b.layout) fail_mistake(core, origin, "two_layouts");
   if (matmul.setup.a.type == Type::kInt4)
     core.require_type(origin, Type::kInt4, {Type::kInt8, Type::kHalf, Type::kBfloat16, Type::kFloat});
-  core.require_range(origin, "batchLoop", batches.rounds, 1, INT32_MAX);
+  core.require_range(origin, "batchLoop", batches.rounds, 1, kMaxSize);
   core.require_range(origin, "batchA", matmul.batches_a, 1, kMaxBatches);
   core.require_range(origin, "batchB", matmul.batches_b, 1, kMaxBatches);
   auto [fewer, more] = std::minmax(matmul.batches_a, matmul.batches_b);

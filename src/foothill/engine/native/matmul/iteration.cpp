@@ -50,6 +50,7 @@ void finish_job(Core& cube, Origin origin, Matmul& matmul, Target target, bool a
 }
 
 void iterate_ahead(Core& core, Origin origin, Matmul& matmul, bool adds) {
+  require_parcels(core, origin);
   if (!matmul.workspace) fail_mistake(core, origin, "no_workspace");
   const abi::MatrixType& c = matmul.setup.c;
   uint64_t size = element_bits(c.type) / 8, room = matmul.tiling().baseM * matmul.tiling().baseN;
@@ -264,6 +265,7 @@ Target target_of(Core& core, Origin origin, const Matmul& matmul, const abi::Mat
   if (memory != Memory::GM && output.atomic != 0) fail_mistake(core, origin, "local_atomic");
   if (memory == Memory::UB) {
     if (core.on_cube()) fail_mistake(core, origin.with(0), "no_ub");
+    require_parcels(core, origin);
     core.require_range(origin, "the tensor's length in bytes", output.bytes, 0, core.capacity(Memory::UB));
     target.place.parcel = std::make_shared<Parcel>(output.bytes), target.place.operand.address = 0;
   }
@@ -271,7 +273,7 @@ Target target_of(Core& core, Origin origin, const Matmul& matmul, const abi::Mat
   if (output.sequential) return target;
   bool nz = c.format == Format::kNZ || memory == Memory::L1;
   int64_t pitch = nz ? matmul.original.m : matmul.original.c_pitch;
-  core.require_range(origin, nz ? "the original M" : "the original N", pitch, 1, INT32_MAX);
+  core.require_range(origin, nz ? "the original M" : "the original N", pitch, 1, kMaxSize);
   bool whole_fractals = nz && matmul.options().split_channels;
   target.pitch = round_up(pitch, whole_fractals ? kLines : c.format == Format::kAlignedND ? line_elements(c.type) : 1);
   return target;

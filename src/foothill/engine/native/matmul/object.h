@@ -1,5 +1,5 @@
-// A Matmul object. settings.cpp fills it, iteration.cpp walks its tiles, and product.cpp and results.cpp compute and
-// store each of them, on the cube core.
+// A Matmul object. settings.cpp fills it, job.cpp checks it, iteration.cpp and batches.cpp walk its tiles, and
+// product.cpp and results.cpp compute and store each of them, on the cube core.
 //
 // The library's own buffers in L1 and L0 are reserved but not used, since a kernel cannot see into them.
 #pragma once
@@ -20,9 +20,12 @@ using cube::element_bits;
 using cube::kLines;
 using cube::kSumBytes;
 using cube::line_elements;
+using Batches = abi::MatmulOptions::Batches;
 using Format = abi::MatrixType::Format;
 using Layout = abi::MatrixType::Layout;
 using Schedule = abi::MatmulOptions::Schedule;
+
+constexpr int64_t kMaxSize = INT32_MAX;
 
 // A tensor on its way between UB and the cube core. A card passes it through the system's workspace.
 struct Parcel {
@@ -35,6 +38,11 @@ struct Parcel {
   std::vector<uint8_t> marks;
   WrittenBits written;
 };
+
+// Later chips connect UB to the cube core, with an order of their own.
+inline void require_parcels(Core& core, Origin origin) {
+  if (core.arch() != 2201) core.fail("not_built", origin, {{"what", "a tensor in UB on this chip"}});
+}
 
 // A tensor as the cube core reaches it.
 struct Place {

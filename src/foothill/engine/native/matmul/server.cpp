@@ -52,7 +52,7 @@ void claim_workspace(Core& core, Origin origin, uint64_t start) {
 void serve(Core& core, Origin origin, const abi::ServeMatmuls& setup) {
   int64_t clients = core.assignment().kernel->vector_cores;
   if (clients == 0) core.fail("matmul_mistake", origin, {{"mistake", "no_clients"}});
-  claim_workspace(core, origin, setup.workspace);
+  if (core.arch() == 2201) claim_workspace(core, origin, setup.workspace);  // later chips have a memory for messages
   core.unit<Server>().setup = setup;
   int64_t client = 0, turn = 0;
   for (uint64_t present = (1 << clients) - 1; present != 0;) {

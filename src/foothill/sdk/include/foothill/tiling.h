@@ -19,3 +19,15 @@ FOOTHILL_INLINE bool tiling_key_is_among(Keys... keys) {
 }
 
 }  // namespace foothill
+
+#if __has_builtin(__builtin_bit_cast)
+// For a tiling that is compiled into the kernel as its bytes.
+template <class T>
+constexpr T convert_from_bytes(const uint8_t* bytes) {
+  struct {
+    uint8_t at[sizeof(T)];
+  } copy{};
+  for (size_t index = 0; index < sizeof(T); ++index) copy.at[index] = bytes[index];
+  return __builtin_bit_cast(T, copy);
+}
+#endif
