@@ -44,6 +44,13 @@ def test_conversions(scalars):
     np.testing.assert_array_equal(results[:, 5], values.astype(bfloat16).astype("f4").view("u4"))
 
 
+def test_the_compilers_square_root(scalars):
+    value = scalars.upload(np.float32([2]))
+    scalars.do("root", value)
+    scalars.do("aclrtSynchronizeDevice")
+    assert scalars.download(value, 1, "f4") == np.sqrt(np.float32(2))
+
+
 def test_numeric_limits(scalars):
     results = scalars.upload(np.zeros((8, 8), "u8"))
     scalars.do("limits", results)

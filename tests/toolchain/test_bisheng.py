@@ -54,7 +54,7 @@ def test_the_compilers_own_synchronization(run, tmp_path, option, lines):
         ("__global__ __mix__(2, 2) void k() {}", "(1, 2)"),
         ("__global__ int variable;", "must mark a function"),
         ("void host(); __global__ void k() { host(); }", "undefined reference"),
-        ("__global__ void k() { AscendC::SoftMax(); }", "error[unsupported]: Foothill lacks SoftMax"),
+        ("__global__ void k() { AscendC::Mull(); }", "error[unsupported]: Foothill lacks Mull"),
         ('#include "lib/conv3d/conv3d_api.h"', "error[unsupported]: Foothill lacks lib/conv3d/conv3d_api.h"),
     ],
 )

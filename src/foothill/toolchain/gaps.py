@@ -16,11 +16,11 @@ _MISSING = re.compile(
     r"|fatal error: (\S+): No such file"
 )
 _VENDOR_NAME = re.compile(
-    r"acl(rt|nn|mdl|tdt|prof|op|sys|[A-Z])\w+|ACL_\w+|asc_\w+|rts?[A-Z]\w+"
+    r"acl(rt|nn|mdl|tdt|prof|op|sys|[A-Z])\w+|ACL_\w+|asc_\w+|rts?[A-Z]\w+|Get\w+TmpSize"
     r"|__\w+2\w+_sat|__hcmadd|__is(Global|Ubuf|Local)|__cvta_\w+"
 )
 _VENDOR_HEADER = re.compile(
-    r"(acl|aclnn|aclnnop|adv_api|basic_api|c_api|simt_api|tensor_api|lib|tiling|kernel_tiling)/\S+|aclnn_\w+\.h"
+    r"(acl|aclnn|aclnnop|(adv|basic|c|simt|tensor)_api|ascendc|lib|register|tiling|kernel_tiling)/\S+|aclnn_\w+\.h"
 )
 
 # Foothill has these, as the vendor does, for dav-3510 alone.

@@ -24,6 +24,7 @@ for _name in "geglu", "gelu", "reglu", "sigmoid", "silu", "swiglu", "swish":
     kernel.declared_in(f"activation/{_name} activation/kernel_operator_{_name}_intf")
     host.declared_in(f"activation/{_name}_tiling activation/{_name}_tiling_intf")
 
+kernel.declared_in("sigmoid/kernel_operator_sigmoid_intf")
 declare_unary("Sigmoid", curves.sigmoid, Copies(1, 1))
 declare_sizes("Sigmoid", Copies(1, 1), factors=False)
 

@@ -105,6 +105,9 @@ inline float ToFloat(const bfloat16_t& bVal) { return Cast(bVal); }
 
 }  // namespace AscendC
 
+// The vendor's compiler knows this without a header. Rounded to float, its result is that of a float's root.
+extern "C" double sqrt(double) noexcept;
+
 // The vendor's compiler knows min and max without a namespace. The empty pack lets any other such function win.
 inline namespace foothill_builtins {
 
