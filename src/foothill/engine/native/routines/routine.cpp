@@ -51,8 +51,14 @@ void call(Core& core, Origin origin, const abi::Routine& routine) {
     if (!core.on_stack(address) && value->size != 0) core.access_raw(origin.pc, address, value->size, 1, false);
   }
   uint64_t ub = core.local_base(Memory::UB);
-  Request request{origin.name,   routine.layout, routine.values,           std::strlen(routine.layout),
-                  routine.count, ub,             core.capacity(Memory::UB), core.written_bits(ub).address_of(ub)};
+  Request request{origin.name,
+                  routine.layout,
+                  routine.values,
+                  std::strlen(routine.layout),
+                  routine.count,
+                  ub,
+                  core.capacity(Memory::UB),
+                  core.written_bits(ub).address_of(ub)};
   const Reply* reply = nullptr;
   core.off_stack([&] { reply = interpret(&request); });
   if (reply == nullptr) core.stop(origin.pc);
