@@ -1,0 +1,1 @@
+"""Measures Foothill beside its peers. `scripts/benchmark` runs this package, and docs/performance.md has its table."""
