@@ -38,7 +38,10 @@ class Peer(NamedTuple):
 ALL = (
     Peer("Pallas's interpreter with `detect_races`", "in_pallas", "jax", goal=Goal(500, is_floor=True)),
     Peer(
-        "Oclgrind with its checks", "in_opencl", "pyopencl", ("oclgrind", "--check-api", "--data-races", "--uninitialized")
+        "Oclgrind with its checks",
+        "in_opencl",
+        "pyopencl",
+        ("oclgrind", "--check-api", "--data-races", "--uninitialized"),
     ),
     Peer("Triton's interpreter, which checks nothing", "in_triton", "triton"),
 )

@@ -10,7 +10,11 @@ from pathlib import Path
 from benchmarks.commands import FOOTHILL_RUN
 from benchmarks.measuring import HOME, Goal, Row, duration, slower
 
-MODELS = {"distilbert/distilgpt2": "82M", "openai-community/gpt2": "124M", "HuggingFaceTB/SmolLM2-135M-Instruct": "135M"}
+MODELS = {
+    "distilbert/distilgpt2": "82M",
+    "openai-community/gpt2": "124M",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "135M",
+}
 NEW_TOKENS = 32
 
 

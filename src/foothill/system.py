@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import mmap
 import os
+import struct
 import sys
 from pathlib import Path
 
@@ -20,7 +21,7 @@ _MAP_NORESERVE = 0x4000
 _MAP_FIXED_NOREPLACE = 0x100000
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
-_IoVector = ctypes.c_size_t * 2
+_IO_VECTOR = struct.Struct("2N")
 
 
 def _last_error() -> OSError:
@@ -54,7 +55,7 @@ def discard_pages(address: int, size: int) -> None:
 def copy_with_process(pid: int, local: int, remote: int, size: int, *, to_remote: bool) -> int:
     """Copies between this process and another. Returns the number of bytes, which may fall short."""
     call = _libc.process_vm_writev if to_remote else _libc.process_vm_readv
-    done: int = call(pid, _IoVector(local, size), 1, _IoVector(remote, size), 1, 0)
+    done: int = call(pid, _IO_VECTOR.pack(local, size), 1, _IO_VECTOR.pack(remote % (1 << 64), size), 1, 0)
     if done < 0:
         raise _last_error()
     return done

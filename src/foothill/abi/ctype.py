@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from foothill.errors import AclError
 from foothill.runtime.resource import Resource
@@ -22,7 +22,8 @@ MAX_STRING_BYTES = 1 << 16
 _PAGE_BYTES = 4096
 
 
-class Argument(NamedTuple):
+@dataclass(slots=True)
+class Argument:
     """The value being decoded: whose it is, its name, and the status for a null that is not allowed."""
 
     thread: Thread
@@ -88,7 +89,7 @@ class HandleType(PointerType):
         return value.handle if value else 0
 
     def follow(self, address: int, argument: Argument) -> Resource:
-        return argument.thread.find(address, self.kind, argument.name)
+        return argument.thread.process.handles.find(address, self.kind, argument.name)
 
 
 @dataclass(frozen=True)
@@ -185,7 +186,7 @@ class Ref(Generic[T]):
         return _load_all(self._target, data, self._argument)
 
     def set(self, value: T) -> None:
-        self.put([value])
+        self._argument.thread.process.host.write(self.address, self._target.store(value))
 
     def put(self, values: Sequence[T]) -> None:
         self._argument.thread.process.host.write(self.address, b"".join(map(self._target.store, values)))

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from foothill.abi import id_of
@@ -48,21 +48,26 @@ class Function:
         return f"{self.result.spelling} {self.name}({parameters or 'void'})"
 
     @cached_property
-    def _words(self) -> struct.Struct:
+    def words(self) -> struct.Struct:
         """Each argument is sent in a word of its own, and a struct as the address of the stub's copy."""
         formats = ["Q" if isinstance(ctype, StructType) else ctype.format for _, ctype in self.parameters]
         return struct.Struct("<" + "".join(f"{each}{WORD_BYTES - struct.calcsize(each)}x" for each in formats))
 
     @cached_property
-    def _decoded(self) -> list[tuple[int, str, CType]]:
+    def _decoded(self) -> list[tuple[int, str, Callable[[Any, Argument], Any]]]:
         """The parameters that are more than a plain number."""
-        return [(at, name, ctype) for at, (name, ctype) in enumerate(self.parameters) if type(ctype) is not CType]
+        return [
+            (at, name, partial(_follow_struct, ctype) if isinstance(ctype, StructType) else ctype.decode)
+            for at, (name, ctype) in enumerate(self.parameters)
+            if type(ctype) is not CType
+        ]
 
     def call(self, thread: Thread, words: bytes) -> Any:
-        arguments = list(self._words.unpack(words))
-        for at, name, ctype in self._decoded:
-            raw = (
-                thread.process.host.read(arguments[at], ctype.size) if isinstance(ctype, StructType) else arguments[at]
-            )
-            arguments[at] = ctype.decode(raw, Argument(thread, name, self.null_status))
+        arguments = list(self.words.unpack(words))
+        for at, name, decode in self._decoded:
+            arguments[at] = decode(arguments[at], Argument(thread, name, self.null_status))
         return self.handler(thread, *arguments)
+
+
+def _follow_struct(ctype: StructType, address: int, argument: Argument) -> Any:
+    return ctype.decode(argument.thread.process.host.read(address, ctype.size), argument)

@@ -4,9 +4,10 @@ A framework makes and destroys several descriptors for each operator. The stub p
 returns. Anything unusual, such as a bad pointer or a stale handle, becomes an ordinary call and gets its error.
 """
 
-import struct
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from foothill.runtime.thread import Thread
 
 
 class Carried(NamedTuple):
@@ -21,12 +22,6 @@ class Posting(NamedTuple):
     """Of a function that creates a handle, or else of the one that destroys it."""
 
     destroyer: str
+    # Stands for the function's handler, and has nothing to refuse. It gets the raw arguments and the arrays' bytes.
+    apply: Callable[[Thread, tuple[Any, ...], bytes, bytes, bytes], object]
     arrays: Sequence[Carried] = ()
-
-    def by_address(self, words: bytes, contents: Sequence[bytes]) -> dict[int, bytes]:
-        """Where two arrays begin at one address, the longer stands for both."""
-        found: dict[int, bytes] = {}
-        for array, content in zip(self.arrays, contents, strict=False):
-            (address,) = struct.unpack_from("<Q", words, 8 * array.parameter)
-            found[address] = max(content, found.get(address, b""))
-        return found

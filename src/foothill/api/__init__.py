@@ -8,7 +8,7 @@ from foothill.abi.header import FUNCTIONS
 
 _FIRST = ("base", "lifecycle", "devices", "streams", "events", "memory", "graphs", "kernels")
 # These need NumPy, and so load only when one of their functions is called.
-_OPERATORS = ("descriptors", "executors", "dumps", "operators", "layouts")
+_OPERATORS = ("descriptors", "posted_descriptors", "executors", "dumps", "operators", "layouts")
 
 
 def load(*, operators: bool = True) -> None:
@@ -19,6 +19,9 @@ def load(*, operators: bool = True) -> None:
 
 
 def function(id: int) -> Function | None:
-    if id not in FUNCTIONS:
-        load()
+    return FUNCTIONS.get(id) or _after_loading(id)
+
+
+def _after_loading(id: int) -> Function | None:
+    load()
     return FUNCTIONS.get(id)

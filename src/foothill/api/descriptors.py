@@ -19,7 +19,6 @@ from foothill.abi.ctype import (
     ctype_of,
 )
 from foothill.abi.header import Header
-from foothill.abi.posting import Carried, Posting
 from foothill.api.base import Format
 from foothill.api.headers import status_codes
 from foothill.errors import AclError
@@ -43,7 +42,7 @@ from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 _MAX_DIMS = 64  # a limit of ours; operators take far fewer
-_NO_SCALARS = (DataType.DT_UNDEFINED, DataType.STRING, DataType.INT4, DataType.UINT1, DataType.COMPLEX32)
+NO_SCALARS = (DataType.DT_UNDEFINED, DataType.STRING, DataType.INT4, DataType.UINT1, DataType.COMPLEX32)
 _DESCRIPTORS: dict[type[Descriptor], str] = {Tensor: "tensor", Scalar: "scalar"} | dict.fromkeys(
     (IntArray, FloatArray, BoolArray, TensorList, ScalarList), "array"
 )
@@ -98,7 +97,7 @@ def create_tensor(
 
 @acl_meta.function("aclCreateScalar")
 def create_scalar(thread: Thread, value: Address, data_type: DataType) -> Scalar:
-    if not isinstance(data_type, DataType) or data_type in _NO_SCALARS:
+    if not isinstance(data_type, DataType) or data_type in NO_SCALARS:
         raise AclError(Status.NN_PARAM_INVALID, f"there are no scalars of type {int(data_type)}")
     return Scalar(thread, data_type, thread.process.host.read(value, data_type.bytes_for(1)))
 
@@ -225,20 +224,6 @@ for _kind, _parameter in _DESCRIPTORS.items():
     acl_meta.add(f"aclDestroy{_name}", [(_parameter, replace(_pointer, nullable=True))], _destroy, comment=_comment)
     if issubclass(_kind, Items):
         acl_meta.add(f"aclGet{_name}Size", [(_parameter, _pointer), ("size", ctype_of(Out[U64]))], _get_size)
-
-_SCALAR_BYTES = "".join(
-    f"\\{DataType(code).bytes_for(1) if code in set(DataType) - {*_NO_SCALARS} else 0:o}"
-    for code in range(max(DataType) + 1)
-)
-for _name, _arrays in {
-    "Tensor": [Carried(0, "viewDimsNum", "8"), Carried(3, "viewDimsNum", "8"), Carried(6, "storageDimsNum", "8")],
-    "Scalar": [Carried(0, "1", f'uint64_t(uint32_t(dataType) <= {max(DataType)} ? "{_SCALAR_BYTES}"[dataType] : 0)')],
-    **{f"{items}Array": [Carried(0, "size", "sizeof *value")] for items in ("Int", "Float", "Bool")},
-}.items():
-    acl_meta.amend(f"aclCreate{_name}", posting=Posting(f"aclDestroy{_name}", _arrays))
-    acl_meta.amend(f"aclDestroy{_name}", posting=Posting(f"aclDestroy{_name}"))
-for _name in "TensorList", "ScalarList":
-    acl_meta.amend(f"aclCreate{_name}", adopts=True)
 
 
 @aclnn_base.function("aclnnInit")

@@ -24,14 +24,17 @@ def call(thread: Thread, function: Function, words: bytes) -> int | str:
     except Abandoned:
         raise
     except Exception as raised:
-        error = raised if isinstance(raised, AclError) else internal_error(raised)
-        if thread.site.dialect is Dialect.PYTORCH:
-            _suit_pytorch(thread, error)
-        _record(thread, function, error)
-        return function.code_of(error.status)[0] & 0xFFFF_FFFF if function.returns_status else 0
+        return refuse(thread, function, raised if isinstance(raised, AclError) else internal_error(raised))
     if result is None or function.result is VOID:
         return 0
     return result if isinstance(result, str) else int.from_bytes(function.result.store(result), "little")
+
+
+def refuse(thread: Thread, function: Function, error: AclError) -> int:
+    if thread.site.dialect is Dialect.PYTORCH:
+        _suit_pytorch(thread, error)
+    _record(thread, function, error)
+    return function.code_of(error.status)[0] & 0xFFFF_FFFF if function.returns_status else 0
 
 
 def _suit_pytorch(thread: Thread, error: AclError) -> None:

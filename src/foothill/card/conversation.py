@@ -31,22 +31,28 @@ class Conversation:
     def serve(self) -> int:
         """Answers calls until the client returns from a function that we invoked, or else for ever."""
         while (request := self._connection.receive()).function != wire.RETURNED:
-            with self._scheduler.lock:
-                if request.function == wire.POSTED:
+            if request.function == wire.POSTED:
+                with self._scheduler.lock:
                     self._posts.apply(self._thread, request)
-                    continue
-                result = self._answer(request)
-                self._stop_after_errors()
-                output = b"".join(self._thread.output)
-                self._thread.output.clear()
-            self._connection.print(output)
-            self._connection.answer(result)
+                continue
+            try:
+                self._respond(request)
+            finally:
+                self._scheduler.catch_up()
+            if self._scheduler.stalled:  # or else the streams need the interpreter, and a CPU
+                self._connection.linger()
         return int.from_bytes(request.words, "little")
 
-    def _stop_after_errors(self) -> None:
-        process = self._thread.process
-        if self._debugging.should_stop(process.reporter):
-            self._thread.invoke(process.services.stop_here)
+    def _respond(self, request: Request) -> None:
+        thread = self._thread
+        with self._scheduler.lock:
+            result = self._answer(request)
+            if self._debugging.should_stop(thread.process.reporter):
+                thread.invoke(thread.process.services.stop_here)
+            output, thread.output = thread.output, []
+        if output:
+            self._connection.print(b"".join(output))
+        self._connection.answer(result)
 
     def _invoke(self, function: int, arguments: Sequence[int]) -> int:
         try:

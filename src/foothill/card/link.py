@@ -17,6 +17,7 @@ from pathlib import Path
 from foothill.abi import id_of
 from foothill.card import wire
 from foothill.card.wire import Disconnected, Kind
+from foothill.lingering import Lingerer
 
 Argument = int | str | ctypes.Array[ctypes.c_char]  # the last two go by address
 
@@ -82,12 +83,14 @@ class Link:
 
     def _open_channel(self) -> None:
         self._channel = _socket()
+        self._lingerer = Lingerer(self._channel.fileno())
         self._channel.connect(self._path)
         self._channel.send(wire.HELLO.pack(wire.VERSION, threading.get_native_id(), self._token, *[0] * 8))
 
     def _converse(self, request: bytes) -> int:
         self._channel.send(request, socket.MSG_NOSIGNAL)
         output = b""
+        self._lingerer.linger()
         while reply := self._channel.recv(wire.MAX_MESSAGE_BYTES):
             (kind, value), text = wire.REPLY.unpack_from(reply), reply[wire.REPLY.size :]
             if kind == Kind.PRINT:

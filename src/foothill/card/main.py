@@ -1,6 +1,7 @@
 """The card process's own start and end."""
 
 import contextlib
+import gc
 import os
 import pickle
 import resource
@@ -24,6 +25,7 @@ from foothill.runtime.machine import Machine
 from foothill.sdk.tree import Sdk
 
 _FIRST_CLIENT_SECONDS = 10
+_OBJECTS_PER_COLLECTION = 20_000  # few of the card's are in cycles
 
 
 def main() -> int:
@@ -32,6 +34,7 @@ def main() -> int:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # one for each client thread
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     sys.setswitchinterval(0.0005)  # a call should not wait long behind a busy stream
     try:
         settings = Settings.resolve(os.environ)

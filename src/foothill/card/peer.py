@@ -26,11 +26,8 @@ class ClientMemory:
         self._pid = pid
         self._file = os.fdopen(memory_fd, "r+b", buffering=0)  # for where process_vm_readv is forbidden
         self._direct = True
-        self.carried: dict[int, bytes] = {}  # by address: what a posted call's arrays held when it was made
 
     def read(self, address: int, size: int) -> bytes:
-        if address in self.carried:
-            return self.carried[address][:size]
         if size > MAX_ARGUMENT_BYTES:
             raise AclError(Status.RT_PARAM_INVALID, f"an argument has {size:,} bytes; the limit is 1 GiB")
         buffer = array("B", bytes(size))
@@ -38,11 +35,11 @@ class ClientMemory:
         return buffer.tobytes()
 
     def write(self, address: int, data: bytes) -> None:
-        local = ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p).value or 0
-        self.transfer(local, address, len(data), to_client=True)
+        buffer = array("B", data)
+        self.transfer(buffer.buffer_info()[0], address, len(data), to_client=True)
 
     def transfer(self, local: int, remote: int, size: int, *, to_client: bool) -> None:
-        if remote in address_space.PINNED and remote + size <= address_space.PINNED.stop:
+        if address_space.PINNED.start <= remote <= address_space.PINNED.stop - size:
             ctypes.memmove(*((remote, local) if to_client else (local, remote)), size)  # its pages may be guarded
             return
         done = 0
@@ -95,14 +92,14 @@ class CallSites:
 
     def site(self, callee: str, return_addresses: bytes, script: bytes) -> Site:
         key = callee, return_addresses, script
-        if key not in self._sites:
+        if (site := self._sites.get(key)) is None:
             addresses = array("Q", return_addresses)
             if not all(map(self._mapping, addresses)):
                 self._mappings = _code_mappings(self._pid)
             # The byte before a return address is still part of the call.
             frames = [Frame(found.module, at - 1 - found.bias) for at in addresses if (found := self._mapping(at))]
-            self._sites[key] = Site(tuple(frames), callee, script=self._script(script))
-        return self._sites[key]
+            site = self._sites[key] = Site(tuple(frames), callee, script=self._script(script))
+        return site
 
     def _script(self, text: bytes) -> tuple[str, int] | None:
         path, _, line = os.fsdecode(text).rpartition(":")

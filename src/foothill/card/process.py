@@ -21,6 +21,8 @@ SETTINGS_NAME = "settings"
 WORKER_SOCKET_NAME = "worker"
 _MAX_DIRECTORY_BYTES = 60  # a socket's path has at most 107
 _STOP_SECONDS = 10
+# After each product, NumPy's BLAS threads spin for 2^N cycles. Their own N of 28 would take a CPU from the program.
+_DEFAULTS = {"OPENBLAS_THREAD_TIMEOUT": "16"}
 
 
 def temporary_root() -> Path:
@@ -43,7 +45,7 @@ def start(directory: Path, sdk: Sdk, settings: Settings, *, shared: bool) -> sub
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL if shared else None,
             pass_fds=[listener.fileno()],
-            env=os.environ | settings.environment(),
+            env=_DEFAULTS | os.environ | settings.environment(),
             start_new_session=True,  # out of reach of the terminal's signals
         )
 

@@ -62,7 +62,7 @@ class Server:
             services = Services(*hello.services[: len(Services._fields)])
             memory, sites = ClientMemory(hello.pid, memory_fd), CallSites(hello.pid)
             process = Process(self._machine, hello.pid, memory, services, reporter)
-            self._clients[process.id] = _Client(process, sites, Posts(memory, sites))
+            self._clients[process.id] = _Client(process, sites, Posts(sites))
         try:
             connection.welcome(process.id, self._machine.memory.fd)
             connection.receive()  # nothing comes but the end

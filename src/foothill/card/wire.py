@@ -12,6 +12,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from foothill import address_space
+from foothill.lingering import Lingerer
 
 VERSION = 1
 HANDLES_IN_BLOCK = 1 << 12
@@ -21,7 +22,7 @@ HELLO = struct.Struct("<IIQ8Q")  # version, thread id, the token of the thread's
 WELCOME = struct.Struct("<Ii6Q")
 REQUEST = struct.Struct("<IHH")  # function id, then the numbers of words and frames that follow
 REPLY = struct.Struct("<IxxxxQ")  # kind and value, then text
-_POST = struct.Struct("<Q4H")  # a handle, then the sizes of the request and of the arrays that follow
+_POST = struct.Struct("<Q4HIHH")  # a handle, the sizes of a request and of the arrays after it, and the request's start
 _CREDENTIALS = struct.Struct("iII")
 MAX_MESSAGE_BYTES = 1 << 14
 _MAX_TEXT_BYTES = MAX_MESSAGE_BYTES - REPLY.size
@@ -54,10 +55,8 @@ class Request(NamedTuple):
     script: bytes  # "PATH:LINE", if Python code led to the call
 
 
-class Post(NamedTuple):
-    handle: int  # that the client has already given to its caller, or 0
-    request: Request
-    arrays: list[bytes]
+# The handle that the caller was given, or 0; the fields of a Request; the content of three arrays.
+Post = tuple[int, int, bytes, bytes, bytes, bytes, bytes, bytes]
 
 
 def _request(data: bytes) -> Request:
@@ -73,15 +72,26 @@ def _request(data: bytes) -> Request:
 def posts_in(batch: Request) -> Iterator[Post]:
     data, at = batch.script, 0
     while at + _POST.size <= len(data):
-        handle, *sizes = _POST.unpack_from(data, at)
+        handle, size, first, second, third, function, words, frames = _POST.unpack_from(data, at)
+        if size < REQUEST.size + 8 * (words + frames):
+            raise Disconnected
         at += _POST.size
-        request, *arrays = [data[at : (at := at + size)] for size in sizes]
-        yield Post(handle, _request(request), arrays)
+        yield (
+            handle,
+            function,
+            data[at : (at := at + 8 * words)],
+            data[at : (at := at + 8 * frames)],
+            data[at : (at := at + size - REQUEST.size - 8 * (words + frames))],
+            data[at : (at := at + first)],
+            data[at : (at := at + second)],
+            data[at : (at := at + third)],
+        )
 
 
 class Connection:
     def __init__(self, peer: socket.socket) -> None:
         self._socket = peer
+        self.linger = Lingerer(peer.fileno()).linger
 
     def receive_hello(self) -> Hello:
         credentials = self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)

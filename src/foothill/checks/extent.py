@@ -1,12 +1,10 @@
 """Sets of bytes, described by strides so that their cost does not follow their size."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, slots=True)
-class Extent:
+class Extent(NamedTuple):
     """Runs of `run` bytes that begin at `start` plus any combination of steps along `axes`."""
 
     start: int
@@ -14,7 +12,7 @@ class Extent:
     axes: tuple[tuple[int, int], ...] = ()  # (count, stride in bytes), by rising stride
 
     @classmethod
-    def strided(cls, first: int, item_bytes: int, shape: Sequence[int], stride_bytes: Sequence[int]) -> Self:
+    def strided(cls, first: int, item_bytes: int, shape: Sequence[int], stride_bytes: Sequence[int]) -> "Extent":
         """The bytes of a strided view, with every axis merged that can be."""
         if 0 in shape:
             return cls(first, 0)
@@ -34,7 +32,8 @@ class Extent:
     @property
     def end(self) -> int:
         """The address after the last byte."""
-        return self.start + self.run + sum((count - 1) * stride for count, stride in self.axes)
+        start, run, axes = self
+        return start + run + sum((count - 1) * stride for count, stride in axes) if axes else start + run
 
     def shifted(self, distance: int) -> "Extent":
         return Extent(self.start + distance, self.run, self.axes)

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from foothill.checks.clocks import Moment, Timeline
 from foothill.checks.extent import Extent
 
+_CROWD = 16  # timelines; below that, a race is reported with each of them
+
 
 class Stamp(NamedTuple):
     moment: Moment
@@ -20,25 +22,40 @@ class Stamp(NamedTuple):
 
 class History:
     def __init__(self) -> None:
-        self._trails: dict[tuple[Timeline, bool], _Trail] = {}
+        self._trails: tuple[dict[Timeline, _Trail], ...] = {}, {}  # of reads, and of writes
+        self._forgotten_until = -1
 
     def record(self, extent: Extent, stamp: Stamp) -> None:
-        key = stamp.moment.timeline, stamp.writes
-        if key not in self._trails:
-            self._trails[key] = _Trail(stamp.moment)
-        self._trails[key].add(extent, stamp)
+        trails, timeline = self._trails[stamp.writes], stamp.moment.timeline
+        if timeline not in trails:
+            trails[timeline] = _Trail(stamp.moment)
+        trails[timeline].add(extent, stamp)
 
-    def unordered(self, extent: Extent, writes: bool, timeline: Timeline) -> Iterator[Stamp]:
+    def unordered(self, extent: Extent, writes: bool, timeline: Timeline) -> list[Stamp]:
         """The accesses that conflict with one which `timeline` makes now, and that it does not follow."""
-        for (_, other_writes), trail in self._trails.items():
-            if (writes or other_writes) and not timeline.follows(trail.latest):
-                yield from (stamp for stamp in trail.touching(extent) if not timeline.follows(stamp.moment))
+        found: list[Stamp] = []
+        for trails in self._trails[not writes :]:
+            for other, trail in trails.items():
+                if other is not timeline and not timeline.follows(trail.latest):
+                    found += (stamp for stamp in trail.touching(extent) if not timeline.follows(stamp.moment))
+        return found
+
+    def supersede(self, written: Extent, timeline: Timeline) -> None:
+        """Thins a crowded history out: whatever races an access that a write covers and follows, races that write."""
+        for trails in self._trails:
+            if len(trails) > _CROWD:
+                for other, trail in list(trails.items()):
+                    if trail.lies_within(written) and timeline.follows(trail.latest):
+                        del trails[other]
 
     def forget(self, host_time: int) -> None:
         """Drops what the host had waited for by then. No task that is still to run may be older."""
-        for key, trail in list(self._trails.items()):
-            if trail.latest.timeline.told_host(trail.latest.time, host_time):
-                del self._trails[key]
+        if host_time != self._forgotten_until:
+            self._forgotten_until = host_time
+            for trails in self._trails:
+                for timeline, trail in list(trails.items()):
+                    if timeline.told_host(trail.latest.time, host_time):
+                        del trails[timeline]
 
 
 class _Trail:
@@ -56,21 +73,24 @@ class _Trail:
         if extent.axes:
             self._strided[extent] = stamp
             return
-        span, pieces = self._span(extent), [(extent.start, extent.end, stamp)]
-        if span:
-            first, last = span[0], span[-1]
-            if self._starts[first] < extent.start:
-                pieces.insert(0, (self._starts[first], extent.start, self._stamps[first]))
-            if self._ends[last] > extent.end:
-                pieces.append((extent.end, self._ends[last], self._stamps[last]))
-        replaced = slice(span.start, span.stop)
-        self._starts[replaced], self._ends[replaced], self._stamps[replaced] = zip(*pieces, strict=True)
+        start, end, starts, ends = extent.start, extent.start + extent.run, self._starts, self._ends
+        first, stop = bisect_right(ends, start), bisect_left(starts, end)
+        if stop == first + 1 and starts[first] == start and ends[first] == end:
+            self._stamps[first] = stamp
+            return
+        pieces = [(start, end, stamp)]
+        if first < stop and starts[first] < start:
+            pieces.insert(0, (starts[first], start, self._stamps[first]))
+        if first < stop and ends[stop - 1] > end:
+            pieces.append((end, ends[stop - 1], self._stamps[stop - 1]))
+        starts[first:stop], ends[first:stop], self._stamps[first:stop] = zip(*pieces, strict=True)
+
+    def lies_within(self, extent: Extent) -> bool:
+        dense = not (extent.axes or self._strided)
+        return dense and extent.start <= self._starts[0] and self._ends[-1] <= extent.end
 
     def touching(self, extent: Extent) -> Iterator[Stamp]:
-        for index in self._span(extent):
+        for index in range(bisect_right(self._ends, extent.start), bisect_left(self._starts, extent.end)):
             if extent.overlaps(Extent(self._starts[index], self._ends[index] - self._starts[index])):
                 yield self._stamps[index]
         yield from (stamp for other, stamp in self._strided.items() if extent.overlaps(other))
-
-    def _span(self, extent: Extent) -> range:
-        return range(bisect_right(self._ends, extent.start), bisect_left(self._starts, extent.end))

@@ -5,6 +5,7 @@ from foothill.checks.extent import Extent
 _CHUNK_BYTES = 8 << 20  # of memory, looked at in one step
 _ONES = b"\xff" * (_CHUNK_BYTES // 8 + 1)
 _ZEROS = bytes(len(_ONES))
+_REMEMBERED_BYTES, _MAX_REMEMBERED = 1 << 16, 1 << 14
 
 
 class WrittenBits:
@@ -12,20 +13,39 @@ class WrittenBits:
         """Bit `n % 8` of `bits[n // 8]` stands for the byte at `base + n`."""
         self._bits = bits
         self._base = base
+        self._whole: set[Extent] = set()  # large ones that were found written. Kernels only ever set bits.
 
     def mark(self, extent: Extent) -> None:
-        if not extent.axes:
-            self._fill(extent.start, extent.end)
-        elif self._first_unwritten(extent.start, extent.end) is not None:
+        if self._is_whole(extent):
+            return
+        if extent.axes:
             self.store(extent.start, extent.end, self.load(extent.start, extent.end) | extent.mask())
+        else:
+            self._fill(extent.start, extent.end)
 
     def first_unwritten(self, extent: Extent) -> int | None:
         """The lowest address of `extent` that was never written."""
-        first = self._first_unwritten(extent.start, extent.end)
-        if first is None or not extent.axes:
-            return first
+        if self._is_whole(extent):
+            return None
+        if not extent.axes:
+            return self._first_unwritten(extent.start, extent.end)
         missing = extent.mask() & ~self.load(extent.start, extent.end)
         return extent.start + _lowest_bit(missing) if missing else None
+
+    def distrust(self) -> None:
+        """For whoever clears bits, or shows others in their place."""
+        self._whole.clear()
+
+    def _is_whole(self, extent: Extent) -> bool:
+        """Whether all bytes are written from its first to its last."""
+        start, end = extent.start, extent.end
+        if end - start < _REMEMBERED_BYTES:
+            return self._uniform(start, end, _ONES) or self._first_unwritten(start, end) is None
+        if extent not in self._whole and self._first_unwritten(start, end) is None:
+            if len(self._whole) == _MAX_REMEMBERED:
+                self.distrust()
+            self._whole.add(extent)
+        return extent in self._whole
 
     def any_written(self, start: int, end: int) -> bool:
         return any(not self._uniform(low, high, _ZEROS) and self.load(low, high) for low, high in _chunks(start, end))
@@ -50,7 +70,7 @@ class WrittenBits:
 
     def _uniform(self, start: int, end: int, pattern: bytes) -> bool:
         """A quick test that also looks at the neighbours which share the first and last byte of bits."""
-        return pattern.startswith(self._bits[self._covering(start, end)])
+        return pattern.startswith(self._bits[(start - self._base) // 8 : (end - self._base + 7) // 8])
 
     def load(self, start: int, end: int) -> int:
         """A number whose bit `n` stands for the byte at `start + n`."""
@@ -59,8 +79,11 @@ class WrittenBits:
 
     def store(self, start: int, end: int, value: int) -> None:
         covering, shift = self._covering(start, end), (start - self._base) % 8
-        kept = int.from_bytes(self._bits[covering], "little") & ~(((1 << (end - start)) - 1) << shift)
-        self._bits[covering] = (kept | value << shift).to_bytes(covering.stop - covering.start, "little")
+        old = int.from_bytes(self._bits[covering], "little")
+        new = old & ~(((1 << (end - start)) - 1) << shift) | value << shift
+        self._bits[covering] = new.to_bytes(covering.stop - covering.start, "little")
+        if old & ~new:
+            self.distrust()
 
     def _fill(self, start: int, end: int) -> None:
         inner_start = min(end, start + (self._base - start) % 8)

@@ -17,7 +17,10 @@ def fraction(values: Array) -> Any:
 
 
 def power(base: Any, exponent: Any) -> Any:
-    if np.result_type(base, exponent).kind != "i":
+    if (dtype := np.result_type(base, exponent)).kind != "i":
+        if dtype.kind == "f" and np.ndim(exponent) == 0 and exponent in (2, 3):  # as PyTorch does, and far faster
+            base = np.asarray(base, dtype)
+            return base * base if exponent == 2 else base * base * base
         return np.power(base, exponent)
     # NumPy refuses negative powers of integers. As in PyTorch, all but those of 1 and -1 truncate to 0.
     negative = exponent < 0

@@ -40,28 +40,16 @@ class DataType(IntEnum):
     FLOAT4_E2M1 = 40
     FLOAT4_E1M2 = 41
 
-    @property
-    def numpy_name(self) -> str | None:
-        """None for the types that Foothill cannot compute with."""
-        return _COMPUTABLE[self][0] if self in _COMPUTABLE else None
-
-    @property
-    def category(self) -> Category:
-        return _COMPUTABLE[self][1]
+    # The tables below set these. They are no properties, since each call of an operator reads dozens.
+    numpy_name: str | None  # None for the types that Foothill cannot compute with
+    category: Category  # only of the others
+    bits: int
+    is_packed: bool  # elements share bytes, with the first in the lowest bits
 
     @property
     def size_bytes(self) -> int:
         """As aclDataTypeSize answers, which is 8 for the packed floats that it does not know."""
         return 8 if self.is_packed and self not in (_D.INT4, _D.UINT1) else self.bytes_for(1)
-
-    @property
-    def bits(self) -> int:
-        return _BITS[self]
-
-    @property
-    def is_packed(self) -> bool:
-        """Elements share bytes, with the first in the lowest bits."""
-        return self.bits % 8 != 0
 
     def bytes_for(self, elements: int) -> int:
         return -(-elements * self.bits // 8)
@@ -94,9 +82,13 @@ _NARROW = {  # only operators that quantize take these
     _D.FLOAT6_E2M3: ("float6_e2m3fn", Category.FLOAT, 6),
     _D.FLOAT4_E2M1: ("float4_e2m1fn", Category.FLOAT, 4),
 }
-_COMPUTABLE = _NUMERIC | _NARROW
-_BITS = {dtype: bits for dtype, (_, _, bits) in _COMPUTABLE.items()}
-_BITS |= {_D.DT_UNDEFINED: 0, _D.STRING: 0, _D.UINT1: 1, _D.FLOAT4_E1M2: 4, _D.HIFLOAT8: 8, _D.COMPLEX32: 32}
+_OPAQUE_BITS = {_D.DT_UNDEFINED: 0, _D.STRING: 0, _D.UINT1: 1, _D.FLOAT4_E1M2: 4, _D.HIFLOAT8: 8, _D.COMPLEX32: 32}
+for _dtype in DataType:
+    if _dtype in _OPAQUE_BITS:
+        _dtype.numpy_name, _dtype.bits = None, _OPAQUE_BITS[_dtype]
+    else:
+        _dtype.numpy_name, _dtype.category, _dtype.bits = (_NUMERIC | _NARROW)[_dtype]
+    _dtype.is_packed = _dtype.bits % 8 != 0
 _WIDENED = dict.fromkeys((_D.FLOAT16, _D.BF16, *_NARROW), _D.FLOAT) | {_D.INT4: _D.INT8}
 _WIDE_UNSIGNED = {_D.UINT16, _D.UINT32, _D.UINT64}
 _MIXED = {
@@ -127,7 +119,9 @@ def widened(dtype: DataType) -> DataType:
 
 def promote(first: DataType, second: DataType) -> DataType | None:
     """The type of a result of two tensors: PyTorch's rule, not NumPy's. None if they do not combine."""
-    if first is not second and {first, second} & _WIDE_UNSIGNED:
+    if first is second:
+        return first
+    if {first, second} & _WIDE_UNSIGNED:
         return None
     wider = max(first, second, key=lambda each: (each.category, each.bits))
     return _MIXED.get(frozenset({first, second}), wider)

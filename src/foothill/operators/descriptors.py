@@ -3,8 +3,8 @@
 import importlib
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -21,6 +21,7 @@ from foothill.runtime.thread import Thread
 from foothill.status import Status
 
 Array = NDArray[Any]
+Shape = tuple[int, ...]
 T = TypeVar("T")
 D = TypeVar("D", bound="Descriptor")
 
@@ -41,38 +42,46 @@ def row_major_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
     return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
-@dataclass(frozen=True)
+@lru_cache(maxsize=4096, typed=True)
+def _geometry(dtype: DataType, shape: Shape, strides: Shape) -> tuple[int, bool, Shape, Extent]:
+    """What follows for a view whose first element is at address 0. A descriptor may hold a type that is none."""
+    bits = dtype.bits if isinstance(dtype, DataType) else 0
+    axes = list(zip(shape, strides, row_major_strides(shape), strict=True))
+    contiguous = all(length == 1 or stride == dense for length, stride, dense in axes)
+    stride_bytes = tuple(stride * bits // 8 if length > 1 else 0 for length, stride, _ in axes)
+    if bits % 8 == 0:
+        return math.prod(shape), contiguous, stride_bytes, Extent.strided(0, bits // 8, shape, stride_bytes)
+    in_bits = Extent.strided(0, bits, shape, [each * bits for each in strides])
+    if any(stride % 8 for _, stride in in_bits.axes):  # runs that start within bytes count with their gaps
+        in_bits = Extent(in_bits.start, in_bits.end - in_bits.start)
+    outer = tuple((count, stride // 8) for count, stride in in_bits.axes)
+    extent = Extent(in_bits.start // 8, (in_bits.start % 8 + in_bits.run + 7) // 8, outer)
+    return math.prod(shape), contiguous, stride_bytes, extent
+
+
+@dataclass(slots=True)
 class View:
-    """A strided view of device memory. Strides and the offset count elements."""
+    """A strided view of device memory, which is never changed. Strides and the offset count elements."""
 
     dtype: DataType
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
+    shape: Shape
+    strides: Shape
     offset: int
-    storage_shape: tuple[int, ...]
+    storage_shape: Shape
     format: int
     address: int
+    # These follow from the rest.
+    size: int = field(init=False, compare=False)
+    is_contiguous: bool = field(init=False, compare=False)
+    first: int = field(init=False, compare=False)  # the address of the first element
+    extent: Extent = field(init=False, compare=False)
+    stride_bytes: Shape = field(init=False, compare=False)
 
-    @cached_property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-    @cached_property
-    def is_contiguous(self) -> bool:
-        pairs = zip(self.shape, self.strides, row_major_strides(self.shape), strict=True)
-        return all(length == 1 or stride == dense for length, stride, dense in pairs)
-
-    @cached_property
-    def extent(self) -> Extent:
-        if not self.dtype.is_packed:
-            return Extent.strided(self.first, self.dtype.size_bytes, self.shape, self.stride_bytes)
-        bits = Extent.strided(
-            8 * self.first, self.dtype.bits, self.shape, [each * self.dtype.bits for each in self.strides]
-        )
-        if any(stride % 8 for _, stride in bits.axes):  # runs that start within bytes count with their gaps
-            bits = Extent(bits.start, bits.end - bits.start)
-        axes = tuple((count, stride // 8) for count, stride in bits.axes)
-        return Extent(bits.start // 8, (bits.start % 8 + bits.run + 7) // 8, axes)
+    def __post_init__(self) -> None:
+        self.size, self.is_contiguous, self.stride_bytes, extent = _geometry(self.dtype, self.shape, self.strides)
+        has_offset = self.offset and isinstance(self.dtype, DataType)
+        self.first = self.address + self.offset * self.dtype.bits // 8 if has_offset else self.address
+        self.extent = extent.shifted(self.first)
 
     def changed(self, **fields: Any) -> "View":
         return replace(self, **fields)
@@ -89,15 +98,6 @@ class View:
             codes = _unpacked(np.frombuffer(memory, np.uint8), self.dtype.bits, skipped_bits)
             return np.ndarray(self.shape, dtype, codes, before, self.strides)
         return np.ndarray(self.shape, dtype, memory, self.first - extent.start, self.stride_bytes)
-
-    @cached_property
-    def first(self) -> int:
-        return self.address + self.offset * self.dtype.bits // 8
-
-    @cached_property
-    def stride_bytes(self) -> list[int]:
-        pairs = zip(self.shape, self.strides, strict=True)
-        return [stride * self.dtype.size_bytes if length > 1 else 0 for length, stride in pairs]
 
 
 def _unpacked(data: Array, bits: int, skipped_bits: int) -> Array:

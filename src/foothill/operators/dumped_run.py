@@ -35,6 +35,7 @@ class _DumpedRun(Run):
         self, thread: Thread, plan: Plan, workspace: Extent, asked: TensorDump, destination: Destination
     ) -> None:
         super().__init__(thread, plan, workspace)
+        self.brief = False  # a callback may take the dump
         self._asked = asked
         self._destination = destination
 

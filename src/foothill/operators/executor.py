@@ -26,9 +26,9 @@ class Executor(Resource):
     stale_status = Status.NN_INNER
 
     def __init__(self, thread: Thread, operator: Operator, arguments: Sequence[Any]) -> None:
-        for parameter, value in zip(operator.c_parameters, arguments, strict=True):
+        for at, value in enumerate(arguments):
             if isinstance(value, DescriptorList):
-                value.require_live_items(parameter.name)
+                value.require_live_items(operator.c_parameters[at].name)
         self.operator = operator
         self.plan = Plan(operator, thread.process.machine.chip, arguments)
         self.repeatable = False
@@ -67,7 +67,7 @@ class Executor(Resource):
             self.destroy(thread.site)  # also when the launch fails
         plan, stream = self._current_plan(thread), thread.stream(stream)
         resized = [each for each in plan.outputs if each.resizes]
-        if not resized and not any(each.size for each in plan.outputs):
+        if not resized and not plan.has_results:
             return
         used = Extent(workspace, min(workspace_bytes, plan.workspace_bytes))
         stream.submit(thread, task_for(thread, stream, plan, used))
@@ -104,7 +104,8 @@ class Executor(Resource):
                 refusal = tensor.refuse_stale(operand.name, tensor.destroyed_at)
                 refusal.help = "a repeatable executor reads its tensors at each launch: destroy them after the last"
                 raise refusal
-            self.move(operand.name, tensor.view.address)
+            if tensor.view is not self._views[operand.name]:
+                self.move(operand.name, tensor.view.address)
         if self._views != self.plan.views:
             self.plan = Plan(self.operator, thread.process.machine.chip, self._arguments, self._views)
         return self.plan

@@ -24,12 +24,17 @@ def floating(dtype: DataType) -> DataType:
 
 
 def broadcast(*operands: Operand) -> Shape:
-    shapes = [operand.shape for operand in operands]
-    axes = [set(lengths) - {1} for lengths in itertools.zip_longest(*map(reversed, shapes), fillvalue=1)]
-    if any(len(lengths) > 1 for lengths in axes):
+    if (shape := common_shape(*[operand.view.shape for operand in operands])) is None:
         parts = " and ".join(f"{operand} {list(operand.shape)}" for operand in operands)
         raise invalid(f"the shapes of {parts} do not broadcast")
-    return tuple(min(lengths, default=1) for lengths in reversed(axes))
+    return shape
+
+
+@functools.lru_cache(maxsize=1024)
+def common_shape(*shapes: Shape) -> Shape | None:
+    axes = [set(lengths) - {1} for lengths in itertools.zip_longest(*map(reversed, shapes), fillvalue=1)]
+    fits = all(len(lengths) <= 1 for lengths in axes)
+    return tuple(min(lengths, default=1) for lengths in reversed(axes)) if fits else None
 
 
 def require_broadcasts_to(operand: Operand, shape: Shape) -> None:

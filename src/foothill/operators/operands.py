@@ -10,6 +10,7 @@ import numpy as np
 
 from foothill.chips import Chip
 from foothill.errors import AclError
+from foothill.operators import sharing_out
 from foothill.operators.datatype import Category, DataType, can_cast, spelled, widened
 from foothill.operators.descriptors import Array, Scalar, View, numpy_type, row_major_strides
 from foothill.status import Status
@@ -72,7 +73,8 @@ class Operand:
     def axis(self, dim: int, name: str = "dim", *, extra: int = 0) -> int:
         """Counts from the front. As in PyTorch, a tensor of rank 0 has an axis 0."""
         count = max(1, self.rank + extra)
-        require(-count <= dim < count, f"`{name}` is {dim}, but must be from {-count} to {count - 1} for {self}")
+        if not -count <= dim < count:
+            raise invalid(f"`{name}` is {dim}, but must be from {-count} to {count - 1} for {self}")
         return dim % count
 
     def axes(self, dims: Iterable[int], name: str = "dim") -> Shape:
@@ -81,15 +83,16 @@ class Operand:
         return axes
 
     def require_rank(self, *ranks: int) -> None:
-        require(self.rank in ranks, f"{self} has {self.rank} axes, but must have {' or '.join(map(str, ranks))}")
+        if self.rank not in ranks:
+            raise invalid(f"{self} has {self.rank} axes, but must have {' or '.join(map(str, ranks))}")
 
     def require_shape(self, shape: Sequence[int]) -> None:
-        require(self.shape == tuple(shape), f"{self} has the shape {list(self.shape)}, but must have {list(shape)}")
+        if self.shape != tuple(shape):
+            raise invalid(f"{self} has the shape {list(self.shape)}, but must have {list(shape)}")
 
     def require_dtype(self, *dtypes: DataType) -> None:
-        require(
-            self.dtype in dtypes, f"{self} is {spelled(self.dtype)}, but must be {' or '.join(map(spelled, dtypes))}"
-        )
+        if self.dtype not in dtypes:
+            raise invalid(f"{self} is {spelled(self.dtype)}, but must be {' or '.join(map(spelled, dtypes))}")
 
 
 class Input(Operand):
@@ -128,12 +131,12 @@ class Output(Operand):
         if dtype is not None:
             self.require_dtype(dtype)
         if cast_from is not None:
-            message = f"a result of {spelled(cast_from)} cannot be cast to {self}, which is {spelled(self.dtype)}"
-            require(can_cast(cast_from, self.dtype), message)
+            if not can_cast(cast_from, self.dtype):
+                own = spelled(self.dtype)
+                raise invalid(f"a result of {spelled(cast_from)} cannot be cast to {self}, which is {own}")
             self.result_dtype = cast_from
-        require(
-            self.shape == tuple(shape), f"{self} has the shape {list(self.shape)}, but the result has {list(shape)}"
-        )
+        if self.shape != tuple(shape):
+            raise invalid(f"{self} has the shape {list(self.shape)}, but the result has {list(shape)}")
 
     def expect_room(self, elements: int, dtype: DataType) -> None:
         """The result's shape depends on the data. The launch then waits for it, and gives it to the descriptor."""
@@ -153,7 +156,7 @@ class Output(Operand):
     def apply(self, function: np.ufunc, *arguments: Any) -> None:
         """Stores what a ufunc gives, without a copy if that has the tensor's own type."""
         if self.dtype is self.result_dtype is widened(self.dtype):
-            function(*arguments, out=self.array, casting="unsafe")
+            sharing_out.apply(function, arguments, self.array)
         else:
             self.set(function(*arguments))
 
@@ -189,9 +192,9 @@ class Number:
 
     def require_fits(self, dtype: DataType) -> None:
         """It is of no higher category than `dtype`. With booleans, it may be an integer."""
-        message = f"{self} is {spelled(self.dtype)}, which cannot be cast to the result's {spelled(dtype)}"
-        fits = can_cast(self.dtype, dtype) or self.dtype.category is Category.INTEGER
-        require(fits, message, f"create the scalar as {spelled(dtype)}")
+        if not (can_cast(self.dtype, dtype) or self.dtype.category is Category.INTEGER):
+            message = f"{self} is {spelled(self.dtype)}, which cannot be cast to the result's {spelled(dtype)}"
+            raise invalid(message, f"create the scalar as {spelled(dtype)}")
 
 
 def cast(array: Array, dtype: DataType) -> Array:

@@ -6,6 +6,7 @@ import types
 import typing
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, Any, TypeVar
 
 from foothill.operators.datatype import DataType
@@ -49,7 +50,7 @@ class Operator:
         """The name of its second phase."""
         return prefixed(self.name)
 
-    @property
+    @cached_property
     def c_parameters(self) -> tuple[Parameter, ...]:
         return tuple(each for index, each in enumerate(self.parameters) if index != self.aliased)
 

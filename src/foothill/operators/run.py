@@ -19,24 +19,31 @@ from foothill.status import Status
 
 warnings.simplefilter("ignore", RuntimeWarning)  # a card computes the mean of nothing in silence
 
+_BRIEF_ELEMENTS = 1 << 22  # of all its tensors
+
 
 class Run(Task):
     fault_status = Status.RT_VECTOR_CORE_EXCEPTION
     computes = True
 
     def __init__(self, thread: Thread, plan: Plan, workspace: Extent) -> None:
-        def access(name: str, extent: Extent, writes: bool) -> Access:
-            return declare(thread.process, thread.site, extent, writes=writes, operand=name)
-
+        process, site = thread.process, thread.site
         self.plan = plan
         self._reads: dict[Operand, Access] = {
-            each: access(each.name, each.view.extent, False) for each in plan.inputs if each.size
+            each: declare(process, site, each.view.extent, writes=False, operand=each.name)
+            for each in plan.inputs
+            if each.view.size
         }
-        writes = [access(each.name, each.view.extent, True) for each in plan.outputs if each.size]
+        accesses = [*self._reads.values()] + [
+            declare(process, site, each.view.extent, writes=True, operand=each.name)
+            for each in plan.outputs
+            if each.view.size
+        ]
+        self.brief = 0 < sum([each.view.size for each in plan.sources]) <= _BRIEF_ELEMENTS
         if workspace.run:  # nothing is kept there, but it is checked as if it were
-            writes.append(access("workspace", workspace, True))
+            accesses.append(declare(process, site, workspace, writes=True, operand="workspace"))
         self._workspace = workspace
-        super().__init__(thread.site, [*self._reads.values(), *writes])
+        super().__init__(site, accesses)
 
     def judge(self, access: Access) -> Finding | None:
         return judge_on_device(access)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from foothill import address_space
 from foothill.checks.extent import Extent
@@ -16,10 +15,10 @@ if TYPE_CHECKING:
     from foothill.runtime.process import Process
 
 _NULL_PAGE = range(1 << 16)
+_NEEDED = {False: Permission.READ, True: Permission.READWRITE}  # by whether an access writes
 
 
-@dataclass(frozen=True, slots=True)
-class Access:
+class Access(NamedTuple):
     site: Site
     extent: Extent
     writes: bool
@@ -58,7 +57,7 @@ class Access:
             reached = mapping.end
         pieces.append((None, reached, extent.end))
         return [
-            replace(self, extent=part, allocation=mapping)
+            self._replace(extent=part, allocation=mapping)
             for mapping, start, end in pieces
             for part in _clipped(extent, start, end)
         ]
@@ -90,6 +89,9 @@ def declare(process: Process, site: Site, extent: Extent, *, writes: bool, opera
 
 def judge(access: Access) -> Finding | None:
     """What is wrong with where an access goes, if anything. Only a lenient finding lets it happen."""
+    allocation = access.allocation
+    if allocation is None or allocation.reservation is None:
+        return _judge_piece(access)
     return next(filter(None, map(_judge_piece, access.pieces())), None)
 
 
@@ -97,13 +99,13 @@ def _judge_piece(access: Access) -> Finding | None:
     allocation, extent = access.allocation, access.extent
     if allocation is None:
         return _stray(access)
-    needed = Permission.READWRITE if access.writes else Permission.READ
-    if allocation.freed_at is None and allocation.permission < needed:
+    if allocation.freed_at is None and allocation.permission < _NEEDED[access.writes]:
         title = f"{access.action} a mapping that {'is read-only' if allocation.permission else 'allows no access'}"
         mapped, help = Label.at(allocation.allocated_at, "mapped here"), "grant the access with aclrtMemSetAccess"
         return Finding(rules.OUT_OF_BOUNDS, title, Label.at(access.site, access.offsets), (mapped,), help=help)
-    within_padding = allocation.address <= extent.start and extent.end <= allocation.address + allocation.capacity
-    if allocation.freed_at is None and within_padding and not (access.writes and extent.end > allocation.end):
+    reach = extent.end - allocation.address
+    within_padding = allocation.address <= extent.start and reach <= allocation.capacity
+    if allocation.freed_at is None and within_padding and not (access.writes and reach > allocation.size):
         return None
     here = Label.at(access.site, f"{'writes' if access.writes else 'reads'} {access.offsets}")
     allocated = Label.at(allocation.allocated_at, f"{allocation.size} bytes allocated here")

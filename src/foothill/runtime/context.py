@@ -10,7 +10,7 @@ from foothill.errors import AclError
 from foothill.findings.site import Site
 from foothill.runtime.memory import Device
 from foothill.runtime.resource import Resource
-from foothill.runtime.stream import Stream
+from foothill.runtime.stream import MAX_STREAMS, Stream
 from foothill.status import Status
 
 if TYPE_CHECKING:
@@ -76,6 +76,7 @@ class DeviceUse:
         self.contexts: list[Context] = []
         self.default_context: Context | None = None
         self.references = 0
+        self.free_stream_ids = list(range(MAX_STREAMS))  # a heap
         self.core_limits: dict[int, int] = {}  # by the kind of core
 
     def refuse_if_unset(self) -> None:

@@ -144,7 +144,7 @@ class CpuLaunch(Launch):
             if (finding := judge_on_device(access)) and self._report(finding).level is rules.Level.ERROR:
                 return finding
             if touch.kind != Kind.POLL and not arguments.start <= touch.start < arguments.end:
-                lane.observe(replace(access, site=self.site, kernel=self.function.name))
+                lane.observe(access._replace(site=self.site, kernel=self.function.name))
             if access.writes:
                 lane.process.machine.memory.written.mark(touch.extent)
         return None

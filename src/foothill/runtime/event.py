@@ -56,6 +56,8 @@ class Latest:
 
 
 class Record(Task):
+    brief = True
+
     def __init__(self, site: Site, mark: Mark) -> None:
         super().__init__(site)
         self.provides = self.mark = mark
@@ -68,6 +70,8 @@ class Record(Task):
 
 
 class Wait(Task):
+    brief = True
+
     def __init__(self, site: Site, mark: Mark, latest: Latest, timeout: float | None = None) -> None:
         super().__init__(site)
         self.awaits = self.mark = mark

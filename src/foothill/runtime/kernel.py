@@ -192,7 +192,7 @@ class KernelLaunch(Launch):
             for start, end in ranges:
                 if start not in copy:
                     access = declare(process, self.site, Extent(start, end - start), writes=writes)
-                    lane.observe(replace(access, kernel=self.function.kernel.name))
+                    lane.observe(access._replace(kernel=self.function.kernel.name))
         lost_memory = any(each.freed_at for each in self.allocations)  # a free takes the written bits along
         for finding in findings:
             if not (lost_memory and finding.rule is rules.UNINITIALIZED):

@@ -35,6 +35,7 @@ class Task:
 
     fault_status = Status.RT_SYS_DMA  # what a card answers if one of the accesses is refused
     computes = False  # it is a kernel or an operator
+    brief = False  # once it is ready, it ends in a moment and waits for nothing
     signals = False  # its writes are flags: a read that sees one follows it, and does not race it
     timeout: float | None = None  # in seconds, for `ready`
     # What the task waits for, and what it brings about, as far as a deadlock is concerned.
@@ -107,6 +108,10 @@ class Lane:
             raise Abandoned
         return met
 
+    def await_ready(self, task: Task) -> None:
+        if self.cancelled or not task.ready():
+            self.await_any([task])
+
     def await_any(self, tasks: Sequence[Task]) -> Task:
         """The first of the tasks that is ready."""
         if self.cancelled:
@@ -146,14 +151,14 @@ class Lane:
 
     def observe(self, access: Access) -> None:
         """Notes an access that takes place."""
+        replay = self.replay
         if access.writes and access.allocation:
-            access.allocation.last_eager_write = None if self.replay else access.site
+            access.allocation.last_eager_write = None if replay else access.site
         signals = self._task is not None and self._task.signals
-        launch = self.replay.launch.site if self.replay else None
-        if self.replay and access.extent.start in address_space.PINNED:
-            self.replay.launch.moments[access] = self.timeline.now()
+        if replay and access.extent.start in address_space.PINNED:
+            replay.launch.moments[access] = self.timeline.now()
         for piece in access.pieces():
-            for finding in self.order.access(self.timeline, piece, signals=signals, graph_launch=launch):
+            for finding in self.order.access(self.timeline, piece, signals, replay and replay.launch.site):
                 self.process.report(finding)
 
     def breathe(self) -> None:

@@ -171,6 +171,7 @@ class Memory:
             start, size = _granules(storage.address, storage.capacity)
             system.discard_pages(start, size)
             system.discard_pages(address_space.bits_of(start), size // 8)
+            self.written.distrust()
             self._slots(storage.address).give_back(storage.address)
 
     def allocate(
@@ -243,7 +244,7 @@ class Memory:
 
     def near(self, address: int) -> Allocation | None:
         """The allocation, live or freed, that holds `address` or has it in its guard zones."""
-        content = self._slots(address).find(address)
+        content = (self._device_slots if address < address_space.DEVICE.stop else self._pinned_slots).find(address)
         return next(iter(content.within(address, address + 1)), None) if isinstance(content, Reservation) else content
 
     def _slots(self, address: int) -> Slots[Allocation | Reservation]:
@@ -276,6 +277,7 @@ class Memory:
         start, size = _granules(allocation.address, allocation.capacity)
         source -= source % GRANULE
         address_space.alias(start, size, source, self.fd)
+        self.written.distrust()
         for observer in self.observers:
             observer.aliased(start, size, source)
 

@@ -37,22 +37,28 @@ class Order:
         self.blocked: dict[Lane, Sequence[Task]] = {}
         self.blocked_hosts: dict[Thread, tuple[Lane, Callable[[], object]]] = {}  # on what, and until when
 
-    def access(self, timeline: Timeline, access: Access, *, signals: bool, graph_launch: Site | None) -> list[Finding]:
-        if access.allocation is None:
+    def access(self, timeline: Timeline, access: Access, signals: bool, graph_launch: Site | None) -> list[Finding]:
+        if (allocation := access.allocation) is None:
             return []
         note = _Note(access, signals, graph_launch)
-        if access.allocation.freed_at:  # while a kernel ran: its accesses are known only at its end
-            return [_freed_early(access.allocation.freed_at, note)]
-        history, extent = access.allocation.history, access.extent.shifted(-access.allocation.address)
-        history.forget(next(iter(self.pending.values()), self.host.now().time))
+        if allocation.freed_at:  # while a kernel ran: its accesses are known only at its end
+            return [_freed_early(allocation.freed_at, note)]
+        history, extent = allocation.storage.history, access.extent.shifted(-allocation.address)
+        history.forget(next(iter(self.pending.values()), self.host.time))
         stamp = Stamp(timeline.now(), access.writes, note)
-        races = {}
-        for other in list(history.unordered(extent, access.writes, timeline)):
-            if other.note.signals and not access.writes:
-                timeline.acquire(other.moment)
-            elif not (other.note.signals and signals):
-                races[other.note.access.site] = other
+        others = history.unordered(extent, access.writes, timeline)
+        if access.writes and not signals:
+            history.supersede(extent, timeline)
         history.record(extent, stamp)
+        return self._races(timeline, stamp, others) if others else []
+
+    def _races(self, timeline: Timeline, stamp: Stamp, others: list[Stamp]) -> list[Finding]:
+        races = {}
+        for other in others:
+            if other.note.signals and not stamp.writes:
+                timeline.acquire(other.moment)
+            elif not (other.note.signals and stamp.note.signals):
+                races[other.note.access.site] = other
         return [self._race(stamp, other) for other in races.values()]
 
     def note_touch(self, touch: Access) -> None:
@@ -64,7 +70,7 @@ class Order:
     def see_writes(self, timeline: Timeline, poll: Access) -> None:
         """Polling is synchronization: whoever waited for these bytes follows those who wrote them."""
         if allocation := poll.allocation:
-            for stamp in list(allocation.history.unordered(poll.extent.shifted(-allocation.address), False, timeline)):
+            for stamp in allocation.history.unordered(poll.extent.shifted(-allocation.address), False, timeline):
                 timeline.acquire(stamp.moment)
 
     def freed_in_use(self, allocation: Allocation, site: Site) -> Iterator[Finding]:

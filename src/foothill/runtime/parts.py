@@ -14,7 +14,7 @@ class Extensible:
 
     def part(self, kind: Callable[[Self], Part]) -> Part:
         """This object's one instance of a class, made on first use."""
-        if kind not in self._parts:
-            self._parts[kind] = kind(self)
-        part: Part = self._parts[kind]
+        part: Part | None = self._parts.get(kind)
+        if part is None:
+            part = self._parts[kind] = kind(self)
         return part

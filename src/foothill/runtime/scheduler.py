@@ -1,7 +1,8 @@
 """Who runs when.
 
-Each busy stream has a thread, and streams really overlap. So that even a racy program gives the same
-results on every run, tasks that share an allocation take turns in the order of their submission.
+Each busy stream has a thread, and streams really overlap. Only a brief task may run on the thread of its caller.
+So that even a racy program gives the same results on every run, tasks that share an allocation take turns in the order
+of their submission.
 """
 
 import itertools
@@ -11,14 +12,14 @@ import time
 import traceback
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Hashable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from typing import Protocol
+from functools import partial
+from queue import SimpleQueue
+from typing import NoReturn, Protocol
 
 # A task gives up its turn-taking after so long, since the earlier one may be polling for its result.
 _PATIENCE_SECONDS = 2.0
-_MAX_BUSY_STREAMS = 1 << 15
 
 
 class Stored(Protocol):
@@ -46,12 +47,28 @@ class _Waiter:
 
 class _Role(threading.local):
     working = False
+    deferred: Callable[[bool], None] | None = None
+
+
+class _Unlocked:
+    def __init__(self, lock: threading.Lock, before: Callable[[], None]) -> None:
+        self._lock = lock
+        self._before = before
+
+    def __enter__(self) -> None:
+        self._before()
+        self._lock.release()
+
+    def __exit__(self, *exception: object) -> None:
+        self._lock.acquire()
 
 
 class Scheduler:
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self._threads = ThreadPoolExecutor(_MAX_BUSY_STREAMS, "stream")
+        self._unlocked = _Unlocked(self.lock, self._hand_over)
+        self._errands: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._spare_threads = 0
         self._role = _Role()
         self._working = 0  # threads that are performing tasks, and not waiting
         self._waiters: dict[_Waiter, None] = {}
@@ -66,38 +83,59 @@ class Scheduler:
 
     def spawn(self, work: Callable[[], None]) -> None:
         """Runs `work` on another thread, under the lock."""
-
-        def run() -> None:
-            try:
-                with self.lock, self.working():
-                    self._working -= 1
-                    work()
-            except BaseException:  # a fault of ours; its stream would never finish, so the card ends
-                traceback.print_exc()
-                os._exit(1)
-
         self._working += 1  # counted from now, not from when the thread gets the lock
-        self._threads.submit(run)
+        self._errands.put(work)
+        if self._spare_threads:
+            self._spare_threads -= 1
+        else:
+            threading.Thread(target=self._run_errands, name="stream", daemon=True).start()
 
-    @contextmanager
-    def working(self) -> Iterator[None]:
-        """Marks the calling thread as one that performs tasks."""
+    def defer(self, work: Callable[[bool], None]) -> None:
+        """For work that is too brief to be worth another thread: this one does it when it has answered its client.
+
+        If it has to wait before that, `work` is spawned after all. Its argument says whether it is on this thread.
+        """
+        self._hand_over()
         self._working += 1
+        self._role.deferred = work
+
+    def catch_up(self) -> None:
+        """Does this thread's deferred work. It takes the lock."""
+        if work := self._role.deferred:
+            self._role.deferred = None
+            with self.lock:
+                self._work(work, True)
+
+    def _hand_over(self) -> None:
+        if work := self._role.deferred:
+            self._role.deferred = None
+            self._working -= 1
+            self.spawn(partial(work, False))
+
+    def _run_errands(self) -> NoReturn:
+        while True:
+            work = self._errands.get()
+            with self.lock:
+                self._work(work)
+                self._spare_threads += 1
+            del work
+
+    def _work(self, work: Callable[..., None], *arguments: object) -> None:
         self._role.working = True
         try:
-            yield
-        finally:
-            self._role.working = False
-            self._working -= 1
-            self.wake()
+            work(*arguments)
+        except BaseException:  # a fault of ours; its stream would never finish, so the card ends
+            traceback.print_exc()
+            os._exit(1)
+        self._stop_working()
 
-    @contextmanager
-    def unlocked(self) -> Iterator[None]:
-        self.lock.release()
-        try:
-            yield
-        finally:
-            self.lock.acquire()
+    def _stop_working(self) -> None:
+        self._role.working = False
+        self._working -= 1
+        self.wake()
+
+    def unlocked(self) -> AbstractContextManager[None]:
+        return self._unlocked
 
     def wait_until(self, condition: Callable[[], object], timeout: float | None = None, *, busy: bool = False) -> bool:
         """Sleeps until `condition` holds, or `timeout` seconds pass. Whoever changes it calls `wake`.
@@ -122,9 +160,10 @@ class Scheduler:
         return True
 
     def wake(self) -> None:
-        for waiter in [waiter for waiter in self._waiters if waiter.condition()]:
-            self._resume(waiter)
-        if self._working == 0 and (held := [ticket for ticket in self._held if not ticket.excused]):
+        if self._waiters:
+            for waiter in [waiter for waiter in self._waiters if waiter.condition()]:
+                self._resume(waiter)
+        if self._held and self._working == 0 and (held := [ticket for ticket in self._held if not ticket.excused]):
             # What the held tasks wait for is itself blocked, so the oldest of them goes ahead.
             min(held, key=lambda ticket: ticket.order).excused = True
             self.wake()
@@ -140,13 +179,14 @@ class Scheduler:
             self._lines.setdefault(storage, OrderedDict())[ticket] = None
         return ticket
 
-    def await_turn(self, ticket: Ticket) -> None:
-        def is_next() -> bool:
-            return ticket.excused or all(next(iter(self._lines[claim])) is ticket for claim in ticket.claims)
+    def is_next(self, ticket: Ticket) -> bool:
+        return ticket.excused or all(next(iter(self._lines[claim])) is ticket for claim in ticket.claims)
 
-        self._held.add(ticket)
-        self.wait_until(is_next, _PATIENCE_SECONDS)
-        self._held.remove(ticket)
+    def await_turn(self, ticket: Ticket) -> None:
+        if not self.is_next(ticket):
+            self._held.add(ticket)
+            self.wait_until(partial(self.is_next, ticket), _PATIENCE_SECONDS)
+            self._held.remove(ticket)
 
     def release(self, ticket: Ticket) -> None:
         for storage in ticket.claims:
@@ -158,9 +198,11 @@ class Scheduler:
     def turn(self, allocations: Collection[Stored]) -> Iterator[None]:
         """Lets a host thread use allocations after the tasks that were submitted before."""
         ticket = self.claim(allocations)
-        with self.working():
-            try:
-                self.await_turn(ticket)
-                yield
-            finally:
-                self.release(ticket)
+        self._working += 1
+        self._role.working = True
+        try:
+            self.await_turn(ticket)
+            yield
+        finally:
+            self.release(ticket)
+            self._stop_working()

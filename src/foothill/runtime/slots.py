@@ -36,20 +36,21 @@ class Slots(Generic[T]):
         self._addresses = addresses
         self._slots: list[Slot[T]] = []
         self._starts: list[int] = []
+        self._end = addresses.start  # of the last slot
         self._freed: defaultdict[int, deque[Slot[T]]] = defaultdict(deque)
 
     def take(self, capacity: int) -> Slot[T]:
         span = max(GRANULE, 2 << (capacity - 1).bit_length())
         freed = self._freed[span]
-        start = self._slots[-1].start + self._slots[-1].span if self._slots else self._addresses.start
-        fits = start + span <= self._addresses.stop
+        fits = self._end + span <= self._addresses.stop
         if freed and (not fits or len(freed) > min(_QUARANTINE_SLOTS, _QUARANTINE_BYTES // span)):
             freed[0].content = None
             return freed.popleft()
         if not fits:
             raise AclError(Status.RT_MEMORY_ALLOCATION, "the card has run out of addresses")
-        self._slots.append(Slot(start, span))
-        self._starts.append(start)
+        self._slots.append(Slot(self._end, span))
+        self._starts.append(self._end)
+        self._end += span
         return self._slots[-1]
 
     def give_back(self, address: int) -> None:
@@ -61,6 +62,6 @@ class Slots(Generic[T]):
         return self._slots[bisect_right(self._starts, address) - 1]
 
     def find(self, address: int) -> T | None:
-        if self._slots and self._starts[0] <= address < self._starts[-1] + self._slots[-1].span:
-            return self.at(address).content
+        if self._addresses.start <= address < self._end:
+            return self._slots[bisect_right(self._starts, address) - 1].content
         return None

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import heapq
 import itertools
 from collections import deque
 from dataclasses import dataclass
 from enum import IntFlag
+from functools import partial
 from typing import TYPE_CHECKING
 
 from foothill.checks.clocks import Moment, Timeline
@@ -52,13 +54,13 @@ class Stream(Resource):
     noun = "stream"
 
     def __init__(self, context: Context, site: Site, flags: int = 0, priority: int = 0) -> None:
-        taken = {stream.id for each in context.use.contexts for stream in each.streams}
-        if len(taken) >= MAX_STREAMS:
+        if not context.use.free_stream_ids:
             raise AclError(Status.RT_NO_STREAM_RESOURCE, f"a device has at most {MAX_STREAMS} streams")
         super().__init__(context.process.handles, site)
         self.context = context
-        self.id: int = next(each for each in itertools.count() if each not in taken)
+        self.id: int = heapq.heappop(context.use.free_stream_ids)
         self.flags = StreamFlag(flags)
+        self.only_records = bool(self.flags & (StreamFlag.PERSISTENT | StreamFlag.DEVICE_USE_ONLY))
         self.priority = priority
         self.stops_on_failure = False
         self.tag = 0
@@ -80,10 +82,6 @@ class Stream(Resource):
     def idle(self) -> bool:
         return not self._queue
 
-    @property
-    def only_records(self) -> bool:
-        return bool(self.flags & (StreamFlag.PERSISTENT | StreamFlag.DEVICE_USE_ONLY))
-
     def submit(self, thread: Thread, task: Task) -> None:
         task.id = thread.last_task_id = next(self._task_ids)
         task.thread_id = thread.id
@@ -104,7 +102,7 @@ class Stream(Resource):
         order.pending[job] = job.submitted.time
         self._queue.append(job)
         if len(self._queue) == 1:
-            self._scheduler.spawn(self._work)
+            (self._scheduler.defer if task.brief else self._scheduler.spawn)(self._work)
         thread.process.pinned_guards.add(thread, self, job)
 
     def query(self, thread: Thread) -> bool:
@@ -167,31 +165,58 @@ class Stream(Resource):
         self.discard(thread.site)
 
     def discard(self, site: Site) -> None:
-        self.context.streams.pop(self, None)
+        if self in self.context.streams:
+            del self.context.streams[self]
+            heapq.heappush(self.context.use.free_stream_ids, self.id)
         self.destroy(site)
 
-    def _work(self) -> None:
-        lane = self.lane
-        while self._queue:
-            job = self._queue[0]
-            lane.dropping = job.dropped or self.context.halted_by is not None
-            lane.timeline.acquire(job.submitted)
-            try:
-                lane.await_any([job.task])
+    def _work(self, borrowed: bool = False) -> None:
+        """A `borrowed` thread has a client to serve, so it does one task at most, and only if that need not wait."""
+        if not borrowed:
+            while self._queue:
+                self._finish(self._attempt(self._queue[0]))
+            return
+        job = self._queue[0]
+        if job.task.ready() and self._scheduler.is_next(job.ticket):
+            if fault := self._attempt(job):  # its observers may wait for the client
+                self._scheduler.spawn(partial(self._go_on_after, fault))
+                return
+            self._finish(None)
+        if self._queue:
+            self._scheduler.spawn(self._work)
+
+    def _go_on_after(self, fault: AclError) -> None:
+        self._finish(fault)
+        self._work()
+
+    def _attempt(self, job: Job) -> AclError | None:
+        lane, task = self.lane, job.task
+        lane.dropping = job.dropped or self.context.halted_by is not None
+        lane.timeline.acquire(job.submitted)
+        try:
+            lane.await_ready(task)
+            if not self._scheduler.is_next(job.ticket):
                 self._scheduler.await_turn(job.ticket)
-                lane.perform(lane.await_any([job.task]))  # another stream may have taken its signal meanwhile
-            except Abandoned:
-                job.task.skip()
-            except Exception as error:
-                job.task.skip()
-                self._fail(job.task, error if isinstance(error, AclError) else internal_error(error))
-            job.finished = lane.timeline.step()
-            if self.context.halted_by:  # the events that would order its work are dropped, which is no race
-                lane.order.host.acquire(job.finished)
-            self._scheduler.release(job.ticket)
-            del lane.order.pending[job]
-            self._queue.popleft()
-            self._scheduler.wake()
+                lane.await_ready(task)  # another stream may have taken its signal meanwhile
+            lane.perform(task)
+        except Abandoned:
+            task.skip()
+        except Exception as error:
+            task.skip()
+            return error if isinstance(error, AclError) else internal_error(error)
+        return None
+
+    def _finish(self, fault: AclError | None) -> None:
+        lane, job = self.lane, self._queue[0]
+        if fault:
+            self._fail(job.task, fault)
+        job.finished = lane.timeline.step()
+        if self.context.halted_by:  # the events that would order its work are dropped, which is no race
+            lane.order.host.acquire(job.finished)
+        self._scheduler.release(job.ticket)
+        del lane.order.pending[job]
+        self._queue.popleft()
+        self._scheduler.wake()
 
     def _fail(self, task: Task, error: AclError) -> None:
         process = self.context.process

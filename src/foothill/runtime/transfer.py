@@ -55,6 +55,7 @@ class Transfer(Task):
     def __init__(self, origin: Thread | Origin, size: int, ends: Iterable[tuple[Extent, bool]]) -> None:
         """Each of `ends` is some bytes, and whether they are written."""
         self.size = size
+        self.brief = size < _LARGE_BYTES
         self._pageable = False
         accesses = []
         for extent, writes in ends:

@@ -96,7 +96,7 @@ class _Plan:
         )
         native = "-march=native" if platform.machine() == "x86_64" else "-mcpu=native"
         compiles = [self._compile(source, *_ENGINE_FLAGS, native) for source in engine]
-        compiles += [self._compile(source) for source in client + stubs]
+        compiles += [self._compile(source, "-O3") for source in client] + [self._compile(source) for source in stubs]
         for name, output in ("support.cpp", tree.IMAGE_SUPPORT), ("cpu_support.cpp", tree.CPU_SUPPORT):
             compiles.append(self._compile(root / SOURCES / "image" / name, "-fno-builtin", output=root / output))
 

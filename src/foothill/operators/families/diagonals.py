@@ -1,28 +1,34 @@
 """Diagonals and triangles of matrices."""
 
-from collections.abc import Callable
-
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from foothill.operators.datatype import COMPLEXES, EVERYTHING, NUMBERS, Category, DataType, spelled
-from foothill.operators.descriptors import Array, numpy_type
+from foothill.operators.descriptors import numpy_type
 from foothill.operators.operands import InOut, Input, Number, Output, require
 from foothill.operators.operator import Compute, operator
 
 _DIAGONAL_TYPES = NUMBERS - {DataType.COMPLEX128}
 
 
-def _declare_triangle(name: str, keep: Callable[[Array, int], Array]) -> None:
+def _declare_triangle(name: str, keeps: np.ufunc) -> None:
     @operator(name, name.lower(), EVERYTHING - COMPLEXES, in_place=True, moves=["self"])
     def triangle(self: Input, diagonal: int, out: Output) -> Compute:
         _require_matrices(self)
         out.expect(self.shape, self.dtype)
         rows, columns = self.shape[-2:]
-        return lambda: out.set(keep(self.array, max(-rows, min(diagonal, columns))))
+
+        def compute() -> None:
+            """Far faster than `np.triu`, and torch-npu makes a mask of 2,048 by 2,048 for each layer's attention."""
+            bits = np.dtype(f"u{self.array.itemsize}")
+            by_diagonal = keeps(np.arange(1 - rows, columns), max(-rows, min(diagonal, columns))).astype(bits)
+            np.multiply(self.array.view(bits), sliding_window_view(by_diagonal, columns)[::-1], out.array.view(bits))
+
+        return compute
 
 
-_declare_triangle("Tril", np.tril)
-_declare_triangle("Triu", np.triu)
+_declare_triangle("Tril", np.less_equal)
+_declare_triangle("Triu", np.greater_equal)
 
 
 @operator("DiagFlat", "diag_flat", _DIAGONAL_TYPES, moves=["self"])

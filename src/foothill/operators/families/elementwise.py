@@ -12,7 +12,7 @@ import numpy as np
 from foothill.operators.datatype import BOOLEAN, EVERYTHING, NUMBERS, REALS, DataType, spelled, widened
 from foothill.operators.descriptors import Array
 from foothill.operators.inference import broadcast, promoted
-from foothill.operators.operands import Input, Number, Output, cast, require
+from foothill.operators.operands import Input, Number, Output, cast, invalid, require
 from foothill.operators.operator import Compute, DataTypes, Plan
 
 Term = Input | Number
@@ -67,12 +67,14 @@ def weakly_promoted(tensor: Input, number: Number, out: Output | None = None) ->
 
 def require_among(dtypes: DataTypes, *terms: Term | Output) -> None:
     for term in terms:
-        require(term.dtype in dtypes, f"{term} is {spelled(term.dtype)}, which it does not take", _advice(dtypes))
+        if term.dtype not in dtypes:
+            raise invalid(f"{term} is {spelled(term.dtype)}, which it does not take", _advice(dtypes))
 
 
 def require_promoted_among(dtypes: DataTypes, dtype: DataType, *terms: Term) -> None:
-    message = f"the common type of {' and '.join(map(str, terms))} is {spelled(dtype)}, which it does not take"
-    require(dtype in dtypes, message, _advice(dtypes))
+    if dtype not in dtypes:
+        message = f"the common type of {' and '.join(map(str, terms))} is {spelled(dtype)}, which it does not take"
+        raise invalid(message, _advice(dtypes))
 
 
 def require_alike(first: Input, *others: Input | Output | None) -> None:

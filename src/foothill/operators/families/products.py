@@ -8,7 +8,7 @@ from foothill.operators.datatype import BOOLEAN, FLOATS, REALS, Category, DataTy
 from foothill.operators.descriptors import FORMAT_NZ, Array
 from foothill.operators.families.cube import CubeMath
 from foothill.operators.families.layouts import matrices
-from foothill.operators.inference import promoted, require_broadcasts_to
+from foothill.operators.inference import common_shape, promoted, require_broadcasts_to
 from foothill.operators.operands import Input, Number, Output, Shape, cast, invalid, require
 from foothill.operators.operator import Compute, Float32, Int8, operator
 
@@ -17,18 +17,17 @@ _OUT = {"out": FLOATS}
 
 def common_batch(first: Input, second: Input) -> Shape:
     """The axes before the last two, broadcast."""
-    try:
-        return np.broadcast_shapes(first.shape[:-2], second.shape[:-2])
-    except ValueError:
+    if (batch := common_shape(first.shape[:-2], second.shape[:-2])) is None:
         both = f"{first} {list(first.shape)} and {second} {list(second.shape)}"
-        raise invalid(f"the batches of {both} do not broadcast") from None
+        raise invalid(f"the batches of {both} do not broadcast")
+    return batch
 
 
 def _product_shape(left: Input, right: Input) -> Shape:
     """As in NumPy, a vector counts as one row on the left, and as one column on the right."""
-    both = f"{left} {list(left.shape)} and {right} {list(right.shape)}"
-    depth = right.shape[-min(2, right.rank)]
-    require(left.shape[-1] == depth, f"{both} cannot be multiplied: {left.shape[-1]} columns meet {depth} rows")
+    if left.shape[-1] != (depth := right.shape[-min(2, right.rank)]):
+        both = f"{left} {list(left.shape)} and {right} {list(right.shape)}"
+        raise invalid(f"{both} cannot be multiplied: {left.shape[-1]} columns meet {depth} rows")
     return (*common_batch(left, right), *left.shape[-2:-1], *right.shape[1:][-1:])
 
 

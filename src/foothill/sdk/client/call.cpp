@@ -12,6 +12,7 @@
 #include <set>
 #include <string>
 
+#include "lingering.h"
 #include "posts.h"
 #include "script.h"
 #include "session.h"
@@ -33,6 +34,7 @@ struct Channel {
   const int fd = session::open_channel();
   bool busy = false;
   uint64_t batches_seen = 0;
+  Lingerer lingerer;
   std::string text;
   wire::Reply reply;
 };
@@ -54,13 +56,18 @@ Channel& thread_channel() {
   return *channel;
 }
 
+// A framework makes several descriptors for each operator. Their places only label a later finding, so less will do.
+enum class Place { kWhole, kNearest };
+constexpr size_t kNearestFrames = 4;
+
+template <size_t kLimit>
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* into) {
   auto& request = *static_cast<wire::Request*>(into);
   int interrupted = 0;  // by a fault; the card expects return addresses, which lie past their instruction
   uint64_t address = _Unwind_GetIPInfo(context, &interrupted);
   if (address == 0) return _URC_END_OF_STACK;
   request.data[request.word_count + request.frame_count++] = address + (interrupted != 0);
-  return request.frame_count < wire::kMaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+  return request.frame_count < kLimit ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 const char* keep(Channel& channel, Result result, std::string text) {
@@ -91,6 +98,7 @@ bool invoke(Channel& channel) {
 bool converse(Channel& channel, const wire::Request& request, size_t size, Result result, uint64_t& value) {
   wire::Reply& reply = channel.reply;
   for (bool connected = send_request(channel, request, size); connected;) {
+    channel.lingerer.linger(channel.fd);
     ssize_t text_size = TEMP_FAILURE_RETRY(recv(channel.fd, &reply, sizeof reply, 0)) - offsetof(wire::Reply, text);
     if (text_size < 0) break;
     switch (reply.kind) {
@@ -111,16 +119,18 @@ __attribute__((destructor)) void announce_exit() {
 // A call with its place. For as long as it lasts, the thread cannot be cancelled, and its errno is put back afterwards.
 class Call {
  public:
-  [[gnu::always_inline]] Call(uint32_t function, std::initializer_list<uint64_t> words) {
+  [[gnu::always_inline]] Call(uint32_t function, std::initializer_list<uint64_t> words, Place place) {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
     request_.function = function;
     request_.word_count = words.size();
     request_.frame_count = 0;
     std::copy(words.begin(), words.end(), request_.data);
-    _Unwind_Backtrace(add_frame, &request_);
-    char* script = reinterpret_cast<char*>(request_.data + request_.word_count + request_.frame_count);
-    size_ = script - reinterpret_cast<char*>(&request_);
-    size_ += script::describe_caller(function == wire::kFault, script, wire::kMaxScriptBytes);
+    char script[wire::kMaxScriptBytes];
+    size_t length = script::describe_caller(function == wire::kFault, place == Place::kNearest, script, sizeof script);
+    bool few = place == Place::kNearest && length != 0;
+    _Unwind_Backtrace(few ? add_frame<kNearestFrames> : add_frame<wire::kMaxFrames>, &request_);
+    char* end = reinterpret_cast<char*>(request_.data + request_.word_count + request_.frame_count);
+    size_ = std::copy_n(script, length, end) - reinterpret_cast<char*>(&request_);
   }
 
   ~Call() {
@@ -161,12 +171,12 @@ class Call {
 }  // namespace
 
 uint64_t call(uint32_t function, Result result, std::initializer_list<uint64_t> words) noexcept {
-  return Call(function, words).make(result);
+  return Call(function, words, Place::kWhole).make(result);
 }
 
 uint64_t create(uint32_t function, uint32_t destroyer, std::initializer_list<uint64_t> words,
                 std::initializer_list<Array> arrays) noexcept {
-  Call creation(function, words);
+  Call creation(function, words, Place::kNearest);
   auto add = [&](const wire::Request& request, size_t size) {
     return posts::add_creation(request, size, destroyer, arrays);
   };
@@ -176,7 +186,7 @@ uint64_t create(uint32_t function, uint32_t destroyer, std::initializer_list<uin
 }
 
 uint64_t destroy(uint32_t function, uint64_t handle) noexcept {
-  Call destruction(function, {handle});
+  Call destruction(function, {handle}, Place::kNearest);
   return destruction.post(posts::add_destruction) ? 0 : destruction.make(Result::kStatus);
 }
 

@@ -8,12 +8,14 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
-#include <cwchar>
+#include <functional>
 #include <iterator>
+#include <numeric>
 
 namespace foothill::script {
 namespace {
@@ -73,25 +75,28 @@ char* follow(char* object, int offset) {
 // The user's own code is best. Failing that, a package is better than what it is built on.
 enum class Author { kPlatform, kPackage, kUser };
 
-Author author_of(const wchar_t* path) {
-  auto has = [=](const wchar_t* part) { return std::wcsstr(path, part) != nullptr; };
-  if (path[0] == L'<') return has(L"<frozen ") || has(L"<shim>") ? Author::kPlatform : Author::kPackage;
-  if (has(L"/python/site-packages/acl/")) return Author::kPlatform;
-  if (has(L"-packages/"))
-    return has(L"-packages/torch/") || has(L"-packages/torch_npu/") ? Author::kPlatform : Author::kPackage;
-  bool launcher = has(L"/bin/") && !has(L".py");
-  return launcher || has(L"/lib/python3") || has(L"/lib64/python3") ? Author::kPlatform : Author::kUser;
+Author author_of(const char* path) {
+  auto has = [=](const char* part) { return std::strstr(path, part) != nullptr; };
+  if (path[0] == '<') return has("<frozen ") || has("<shim>") ? Author::kPlatform : Author::kPackage;
+  if (const char* packages = std::strstr(path, "-packages/")) {
+    bool ours = std::strstr(packages, "-packages/acl/") != nullptr && has("/python/site-packages/acl/");
+    bool torch = std::strstr(packages, "-packages/torch/") || std::strstr(packages, "-packages/torch_npu/");
+    return ours || torch ? Author::kPlatform : Author::kPackage;
+  }
+  bool launcher = has("/bin/") && !has(".py");
+  return launcher || has("/lib/python3") || has("/lib64/python3") ? Author::kPlatform : Author::kUser;
 }
 
 // As UTF-8, with the bytes that Python could not decode restored. `text` has room for four bytes a character.
-size_t encode(const wchar_t* path, char* text) {
-  char* end = text;
-  for (uint32_t code; (code = *path++) != 0;) {
+void encode(const wchar_t* path, size_t length, char* text) {
+  if (std::accumulate(path, path + length, 0, std::bit_or<>()) < 0x80) return void(*std::copy_n(path, length, text) = 0);
+  for (const wchar_t* end = path + length; path != end; ++path) {
+    uint32_t code = *path;
     int more = code >> 8 == 0xdc ? 0 : (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    *end++ = (more ? 0xff80 >> more : 0) | code >> 6 * more;
-    while (more--) *end++ = 0x80 | (code >> 6 * more & 0x3f);
+    *text++ = (more ? 0xff80 >> more : 0) | code >> 6 * more;
+    while (more--) *text++ = 0x80 | (code >> 6 * more & 0x3f);
   }
-  return end - text;
+  *text = 0;
 }
 
 // For the frames of another thread, which may change under us. Null if the object is no longer there.
@@ -102,7 +107,7 @@ char* follow_warily(char* object, int offset) {
   return follow(reinterpret_cast<char*>(&pointer), 0);
 }
 
-size_t describe(const Python& python, char* thread, char* (*follow)(char*, int), char* text, size_t capacity) {
+size_t describe(const Python& python, char* thread, char* (*follow)(char*, int), Author enough, char* text, size_t capacity) {
   if (thread == nullptr) return 0;
   const Layout& layout = *python.layout;
   char* frame = follow(thread, layout.thread_frame);
@@ -110,19 +115,19 @@ size_t describe(const Python& python, char* thread, char* (*follow)(char*, int),
 
   size_t length = 0;
   Author best = Author::kPlatform;
-  for (int depth = 0; frame && best != Author::kUser && depth < kMaxDepth;
+  for (int depth = 0; frame && best < enough && depth < kMaxDepth;
        ++depth, frame = follow(frame, layout.frame_previous)) {
     char* code = follow(frame, layout.frame_code);
     if (code == nullptr || follow(code, kType) != python.code_type) continue;
-    wchar_t path[512];
-    path[python.copy_text(follow(code, layout.code_filename), path, std::size(path) - 1)] = 0;
+    wchar_t wide[512];
+    char path[sizeof wide];
+    encode(wide, std::max(0L, python.copy_text(follow(code, layout.code_filename), wide, std::size(wide) - 1)), path);
     if (Author author = author_of(path); author > best) {
       int line = layout.frame_instruction == kNone
                      ? python.line_of_frame(frame)
                      : python.line_of_instruction(
                            code, follow(frame, layout.frame_instruction) - code - layout.code_instructions);
-      char bytes[sizeof path];
-      length = std::snprintf(text, capacity, "%.*s:%d", static_cast<int>(encode(path, bytes)), bytes, line);
+      length = std::snprintf(text, capacity, "%s:%d", path, line);
       best = author;
     }
   }
@@ -137,14 +142,15 @@ bool runs_backward_passes() {
 
 }  // namespace
 
-size_t describe_caller(bool faulted, char* text, size_t capacity) {
+size_t describe_caller(bool faulted, bool nearest, char* text, size_t capacity) {
   static const Python python;
   static std::atomic<char*> principal;  // the latest thread to call from the user's code
   if (python.layout == nullptr || !python.is_running()) return 0;
-  size_t length = describe(python, python.this_thread(), follow, text, capacity);
+  Author enough = nearest ? Author::kPackage : Author::kUser;
+  size_t length = describe(python, python.this_thread(), follow, enough, text, capacity);
   if (length == 0 && (faulted || runs_backward_passes()))
-    return describe(python, principal, follow_warily, text, capacity);
-  if (length != 0 && !runs_backward_passes()) principal = python.this_thread();
+    return describe(python, principal, follow_warily, enough, text, capacity);
+  if (length != 0 && principal != python.this_thread() && !runs_backward_passes()) principal = python.this_thread();
   return length;
 }
 
