@@ -52,7 +52,7 @@ class DataCache {
   Core& core_;
   std::vector<Line> lines_ = std::vector<Line>(1 << kSlotBits);
   std::vector<Line*> listed_;  // the slots that this block has used
-  Range hull_{~uint64_t{0}, 0};
+  Range hull_ = kNowhere;
   bool all_dropped_ = false;
 };
 

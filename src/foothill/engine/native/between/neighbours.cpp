@@ -85,8 +85,9 @@ void receive(Core& core) {
   mailbox.full = false;
 }
 
+bool reach(Core& core, Memory memory) { return memory == own_memory(core) && has_neighbours(core); }
+
 void note_access(Core& core, Origin origin, Pipe pipe, Memory memory, Range range, Effect effect) {
-  if (memory != own_memory(core) || !has_neighbours(core)) return;
   receive(core);
   core.traffic.log(effect == Effect::kRead ? Traffic::kRead : Traffic::kWrite,
                    range.shifted(start_of(core, memory, core.assignment().sub_block) - core.local_base(memory)),

@@ -25,7 +25,10 @@ void send(Core& core, Origin origin, Pipe pipe, const abi::Operand& operand, con
 // Takes in what was sent to this core.
 void receive(Core& core);
 
-// For each access of a core to its own UB or L1, before it happens.
+// Whether another core may send to this one's `memory`.
+bool reach(Core& core, Memory memory);
+
+// For each access of a core to such a memory, before it happens.
 void note_access(Core& core, Origin origin, Pipe pipe, Memory memory, Range range, Effect effect);
 
 }  // namespace foothill::engine::neighbours

@@ -32,7 +32,8 @@ const Spans& nz_spans(Core& core, Origin origin, Step& step, const abi::Operand&
   spans.clear();
   for (uint64_t matrix = 0; matrix < nz.matrices; ++matrix) {
     for (uint64_t group = 0; group <= last; ++group) {
-      for (uint64_t row = 0; row < nz.rows; ++row) spans.add(nz.at(matrix, group, row), nz.filled_in(group));
+      uint64_t filled = nz.filled_in(group), together = filled == nz.row_pitch ? nz.rows : 1;
+      for (uint64_t row = 0; row < nz.rows; row += together) spans.add(nz.at(matrix, group, row), together * filled);
     }
   }
   require_disjoint(core, origin, spans);

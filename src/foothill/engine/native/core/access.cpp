@@ -28,12 +28,8 @@ uint64_t Core::access(Origin origin, Pipe pipe, const abi::Operand& operand, con
     check_local(origin, operand, hull, writes);
     check_alignment(origin, operand, alignment_bytes(arch(), operand.memory));
   }
-  for (Range span : spans.ranges()) {
-    record(origin, pipe, operand.memory, span.shifted(address), effect);
-    if (operand.memory != Memory::GM) continue;
-    bool small = span.end - span.start <= kMaxSignalBytes && spans.ranges().size() <= kMaxSignalCount;
-    record_copy(origin, pipe, span.shifted(address), effect, small);
-  }
+  record(origin, pipe, operand.memory, address, spans.ranges(), spans.hull(), effect);
+  if (operand.memory == Memory::GM) record_copy(origin, pipe, address, spans, effect);
   return address;
 }
 
@@ -48,7 +44,7 @@ char* Core::access_scalar(Origin origin, const abi::Operand& operand, uint64_t s
   check_alignment(origin, operand, alignment);
   uint64_t address = local_base(operand.memory) + operand.address;
   range = {address, address + size};
-  record(origin, Pipe::S, operand.memory, range, writes ? Effect::kWrite : Effect::kRead);
+  record(origin, Pipe::S, operand.memory, 0, std::array{range}, range, writes ? Effect::kWrite : Effect::kRead);
   if (operand.memory == Memory::GM) record_scalar(origin, range, writes);
   if (writes) {
     written_bits(address).assign(range, true);
@@ -125,10 +121,13 @@ void Core::check_local(Origin origin, const abi::Operand& operand, Range hull, b
   if (writes) dirty = std::max(dirty, hull.end);
 }
 
-void Core::record(Origin origin, Pipe pipe, Memory memory, Range range, Effect effect) {
+template <class Ranges>
+void Core::record(Origin origin, Pipe pipe, Memory memory, uint64_t address, const Ranges& ranges, Range hull, Effect effect) {
   uint64_t base = memory == Memory::GM ? recent_->requested.start : local_base(memory);
-  neighbours::note_access(*this, origin, pipe, memory, range, effect);
-  ordering.access(pipe, origin, range, effect, [&](const Ordering::Conflict& other) {
+  if (neighbours::reach(*this, memory)) {
+    for (Range range : ranges) neighbours::note_access(*this, origin, pipe, memory, range.shifted(address), effect);
+  }
+  ordering.access(pipe, origin, memory, address, ranges, hull, effect, [&](const Ordering::Conflict& other) {
     report("race", origin,
            {{"memory", memory},
             {"start", other.range.start - base},
@@ -141,17 +140,20 @@ void Core::record(Origin origin, Pipe pipe, Memory memory, Range range, Effect e
   });
 }
 
-void Core::record_copy(Origin origin, Pipe pipe, Range range, Effect effect, bool may_signal) {
-  bool writes = effect != Effect::kRead;
-  touched[writes ? kWritten : kRead].assign(range, true);
-  cache.pass_by(origin, range, writes);
-  Traffic::Stamp stamp = traffic.now(origin, pipe);
-  if (effect == Effect::kWrite) {
-    traffic.begin_store(range, stamp);
-  } else {
-    traffic.log(writes ? Traffic::kAtomic : Traffic::kRead, range, stamp);
+void Core::record_copy(Origin origin, Pipe pipe, uint64_t address, const Spans& spans, Effect effect) {
+  bool writes = effect != Effect::kRead, few = spans.ranges().size() <= kMaxSignalCount;
+  for (Range span : spans.ranges()) {
+    Range range = span.shifted(address);
+    touched[writes ? kWritten : kRead].assign(range, true);
+    cache.pass_by(origin, range, writes);
+    Traffic::Stamp stamp = traffic.now(origin, pipe);
+    if (effect == Effect::kWrite) {
+      traffic.begin_store(range, stamp);
+    } else {
+      traffic.log(writes ? Traffic::kAtomic : Traffic::kRead, range, stamp);
+    }
+    if (writes && few && span.end - span.start <= kMaxSignalBytes) traffic.post(range, pipe);
   }
-  if (writes && may_signal) traffic.post(range, pipe);
 }
 
 void Core::record_scalar(Origin origin, Range range, bool writes) {

@@ -66,7 +66,7 @@ struct Assignment {
 // The bytes that an instruction reads or writes through one operand, as offsets from the operand's address.
 class Spans {
  public:
-  void clear() { ranges_.clear(), hull_ = {~uint64_t{0}, 0}; }
+  void clear() { ranges_.clear(), hull_ = kNowhere; }
   void add(uint64_t offset, uint64_t bytes) {
     if (bytes == 0) return;
     hull_ = {std::min(hull_.start, offset), std::max(hull_.end, offset + bytes)};
@@ -81,7 +81,7 @@ class Spans {
 
  private:
   std::vector<Range> ranges_;
-  Range hull_{~uint64_t{0}, 0};
+  Range hull_ = kNowhere;
 };
 
 enum Use { kRead, kWritten, kPolled, kUseCount };
@@ -190,8 +190,9 @@ class Core {
   static void run_blocks();
   void begin_block();
   void go_on_waiting(Origin origin, int flag);
-  void record(Origin origin, Pipe pipe, Memory memory, Range range, Effect effect);
-  void record_copy(Origin origin, Pipe pipe, Range range, Effect effect, bool may_signal);
+  template <class Ranges>
+  void record(Origin origin, Pipe pipe, Memory memory, uint64_t address, const Ranges& ranges, Range hull, Effect effect);
+  void record_copy(Origin origin, Pipe pipe, uint64_t address, const Spans& spans, Effect effect);
   void record_scalar(Origin origin, Range range, bool writes);
 
   static __attribute__((tls_model("initial-exec"))) __thread Core* current_;

@@ -55,25 +55,32 @@ class Ordering {
   // The hardware makes the current instruction wait for those of `other` that it conflicts with.
   void interlock(Pipe other) { interlocked_ |= 1 << static_cast<int>(other); }
 
-  // Records an access of the current instruction, and calls `on_race` for each earlier one that it races.
-  template <class OnRace>
-  void access(Pipe pipe, Origin origin, Range range, Effect effect, OnRace on_race) {
-    for (int index = 0; index < kPipeCount; ++index) {
-      Pipe other = static_cast<Pipe>(index);
-      for (Effect other_effect : {Effect::kWrite, Effect::kAtomic, Effect::kRead}) {
-        const History& past = history(other, other_effect);
-        if ((effect == other_effect && effect != Effect::kWrite) || past.latest <= known(pipe)[index]) continue;
-        bool other_writes = other_effect != Effect::kRead;
-        past.stamps.for_each(range, [&](Range part, const Stamp& stamp) {
+  // Records the `ranges` that the current instruction accesses in one memory, as offsets from `base` and within `hull`.
+  // It calls `on_race` for each earlier access that it races.
+  template <class Ranges, class OnRace>
+  void access(Pipe pipe, Origin origin, Memory memory, uint64_t base, const Ranges& ranges, Range hull, Effect effect,
+              OnRace on_race) {
+    Histories& histories = histories_[static_cast<int>(memory)];
+    for (uint32_t rest = histories.used & kConflicting[static_cast<int>(effect)]; rest != 0; rest &= rest - 1) {
+      int index = __builtin_ctz(rest);
+      Pipe other = static_cast<Pipe>(index / kEffectCount);
+      const History& past = histories.each[index];
+      if (past.latest <= known(pipe)[index / kEffectCount] || !past.hull.overlaps(hull.shifted(base))) continue;
+      bool other_writes = index % kEffectCount != static_cast<int>(Effect::kRead);
+      for (Range range : ranges) {
+        past.stamps.for_each(range.shifted(base), [&](Range part, const Stamp& stamp) {
           bool automatic = automatic_ && !(asc_calls_ && (is_asc_call(origin) || is_asc_call(stamp.origin)));
           if (!follows(pipe, other, stamp.time, automatic)) on_race(Conflict{stamp.origin, other, other_writes, part});
         });
       }
     }
     if (pipe == Pipe::S && automatic_ && !asc_calls_) return;  // nothing can race it
-    History& own = history(pipe, effect);
+    int index = static_cast<int>(pipe) * kEffectCount + static_cast<int>(effect);
+    History& own = histories.each[index];
+    histories.used |= 1 << index;
     own.latest = issued(pipe);
-    own.stamps.assign(range, {origin, own.latest});
+    own.hull = {std::min(own.hull.start, base + hull.start), std::max(own.hull.end, base + hull.end)};
+    for (Range range : ranges) own.stamps.assign(range.shifted(base), {origin, own.latest});
   }
 
   // What a flag from `pipe` vouches for: all of the pipe's earlier work, and all that preceded that.
@@ -94,8 +101,11 @@ class Ordering {
   void drain_all() {
     for (Clock& clock : known_) clock = issued_;
     ++issued(Pipe::S);
-    for (auto& of_pipe : histories_) {
-      for (History& each : of_pipe) each.stamps.clear();
+    for (Histories& histories : histories_) {
+      for (; histories.used != 0; histories.used &= histories.used - 1) {
+        History& each = histories.each[__builtin_ctz(histories.used)];
+        each.stamps.clear(), each.hull = kNowhere;
+      }
     }
   }
 
@@ -111,7 +121,17 @@ class Ordering {
   struct History {
     RangeMap<Stamp> stamps;
     uint64_t latest = 0;
+    Range hull = kNowhere;
   };
+
+  // Those of one memory, by pipe and then by effect. `used` and the masks have a bit for each.
+  static constexpr int kEffectCount = 3;
+  struct Histories {
+    uint32_t used = 0;
+    History each[kPipeCount * kEffectCount];
+  };
+  static constexpr uint32_t kEachPipe = ((1 << kPipeCount * kEffectCount) - 1) / 0b111;
+  static constexpr uint32_t kConflicting[kEffectCount] = {0b110 * kEachPipe, 0b111 * kEachPipe, 0b011 * kEachPipe};
 
   // Whether the current instruction of `pipe` follows one of `other`, with the compiler's help if need be.
   bool follows(Pipe pipe, Pipe other, uint64_t time, bool automatic) {
@@ -134,13 +154,12 @@ class Ordering {
 
   uint64_t& issued(Pipe pipe) { return issued_[static_cast<int>(pipe)]; }
   Clock& known(Pipe pipe) { return known_[static_cast<int>(pipe)]; }
-  History& history(Pipe pipe, Effect effect) { return histories_[static_cast<int>(pipe)][static_cast<int>(effect)]; }
 
   bool automatic_ = false, asc_calls_ = false;
   unsigned interlocked_ = 0;  // a bit for each pipe
   Clock issued_{};
   Clock known_[kPipeCount]{};
-  History histories_[kPipeCount][3];
+  Histories histories_[static_cast<int>(Memory::MAX)];
 };
 
 }  // namespace foothill::engine

@@ -56,6 +56,18 @@ char* Step::write(int argument, const abi::Operand& operand, uint64_t bytes) {
   return write(argument, operand, whole(core_, bytes));
 }
 
+// A long copy from or to GM, whose ends cannot overlap. The CPU's own prefetching would stop at each page.
+void Step::stream(void* to, const void* from, uint64_t bytes) const {
+  constexpr uint64_t kLine = 64, kAhead = 4096;
+  auto* target = static_cast<char*>(to);
+  const auto* source = static_cast<const char*>(from);
+  for (; bytes >= kLine; bytes -= kLine, target += kLine, source += kLine) {
+    stores_ ? __builtin_prefetch(target + kAhead, 1, 2) : __builtin_prefetch(source + kAhead, 0, 2);
+    std::memcpy(target, source, kLine);
+  }
+  std::memcpy(target, source, bytes);
+}
+
 // Enough of the values to tell two cores that store the same from two that do not.
 void Step::sample(const void* values, uint64_t bytes) {
   constexpr uint64_t kSamples = 16;

@@ -51,14 +51,18 @@ class Step {
   }
 
  private:
+  static constexpr uint64_t kStreamedBytes = 2048;
+
   static uint64_t address_of(const void* at) { return reinterpret_cast<uint64_t>(at); }
   static Range range_of(const void* at, uint64_t bytes) { return {address_of(at), address_of(at) + bytes}; }
 
   void store(void* to, const void* from, uint64_t bytes) {
     if (atomic_) return core_.atomics.combine(to, from, bytes);
     if (stores_) sample(from, bytes);
-    std::memmove(to, from, bytes);
+    if (bytes >= kStreamedBytes && stores_ != fetching_.has_value()) return stream(to, from, bytes);
+    bytes == kBlockBytes ? std::memmove(to, from, kBlockBytes) : std::memmove(to, from, bytes);  // the first is inlined
   }
+  void stream(void* to, const void* from, uint64_t bytes) const;
   void sample(const void* values, uint64_t bytes);
   void taint(int argument, Range range);
   void mark_slowly(Range range, bool written);

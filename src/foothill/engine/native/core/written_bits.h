@@ -58,8 +58,9 @@ class WrittenBits {
     Cover cover = cover_of(range);
     if (cover.first == cover.last) return ((*cover.first ^ pattern) & cover.head & cover.tail) == 0;
     uint8_t differing = ((*cover.first ^ pattern) & cover.head) | ((*cover.last ^ pattern) & cover.tail);
-    for (const uint8_t* byte = cover.first + 1; byte < cover.last; ++byte) differing |= *byte ^ pattern;
-    return differing == 0;
+    if (differing != 0) return false;
+    size_t inner = cover.last - cover.first - 1;  // bytes that each equal the next are all the same
+    return inner == 0 || (cover.first[1] == pattern && std::memcmp(cover.first + 1, cover.first + 2, inner - 1) == 0);
   }
 
   void change(uint8_t* byte, uint8_t bits, bool written) const {

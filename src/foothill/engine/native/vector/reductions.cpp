@@ -32,7 +32,11 @@ class Row {
     for_each_run(active, layout.blocks_adjoin() ? kLanes : layout.block_lanes, [&](uint32_t first, uint32_t count) {
       const T* lanes = reinterpret_cast<const T*>(source + layout.offset(repeat, first));
       if (feedback != nullptr) feedback->reads(reinterpret_cast<const char*>(lanes), count * sizeof(T));
-      for (uint64_t lane = 0; lane < count; ++lane) values_[first + lane] = Lane<T>::widen(lanes[lane]);
+      if constexpr (std::is_same_v<T, half>) {
+        widen(values_ + first, lanes, count);
+      } else {
+        count == kLanes ? std::copy_n(lanes, kLanes, values_) : std::copy_n(lanes, count, values_ + first);
+      }
       if (step.written(lanes, count * sizeof(T))) return;
       for (uint32_t lane = 0; lane < count; ++lane) {
         unwritten_ |= LaneSet{!step.written(lanes + lane, sizeof(T))} << (first + lane);
@@ -47,21 +51,24 @@ class Row {
   // The sum of each `width` lanes. This uses the row up.
   const float* sums(uint32_t width, bool saturates) {
     float *from = values_, *to = halved_;
-    for (uint64_t count = kLanes / 2; count >= kLanes / width; count /= 2, std::swap(from, to)) {
+#pragma GCC unroll 7  // so that each round has a fixed length
+    for (uint64_t count = kLanes / 2; count != 0; count /= 2, std::swap(from, to)) {
+      if (count * width < kLanes) break;
       for (uint64_t sum = 0; sum < count; ++sum) to[sum] = rounded<T>(from[2 * sum] + from[2 * sum + 1], saturates);
     }
     return from;
   }
 
   // The index counts from `first`. With no active lane, the value is an infinity.
-  Extreme extreme(Reduction reduction, uint32_t first = 0, uint32_t count = kLanes) const {
+  [[gnu::always_inline]] Extreme extreme(Reduction reduction, uint32_t first = 0, uint32_t count = kLanes) const {
     int32_t ranks[kLanes], best = INT32_MIN;
     const float *values = values_ + first, sign = reduction == Reduction::kMax ? 1 : -1;
     for (uint32_t lane = 0; lane < count; ++lane) ranks[lane] = rank_of(sign * values[lane]);
     for_each_run(~active_ >> first & leading_lanes(count), kLanes,
                  [&](uint32_t lane, uint32_t idle) { std::fill_n(ranks + lane, idle, INT32_MIN); });
     for (uint32_t lane = 0; lane < count; ++lane) best = std::max(best, ranks[lane]);
-    uint32_t index = std::find(ranks, ranks + count, best) - ranks;
+    uint32_t index = count;
+    for (uint32_t lane = 0; lane < count; ++lane) index = std::min(index, lane + count * (ranks[lane] != best));
     return {best, best == INT32_MIN ? -sign * __builtin_inff() : values[index], index};
   }
 

@@ -1,7 +1,9 @@
 #include "worker/crew.h"
 
+#include <condition_variable>
 #include <csignal>
 #include <deque>
+#include <functional>
 #include <thread>
 
 #include "worker/debugger.h"
@@ -55,16 +57,48 @@ void work(const std::vector<Core*>& cores, std::atomic<size_t>& next) {
   sigaltstack(&previous, nullptr);
 }
 
+// Threads that sleep between launches, and keep their buffers.
+class Helpers {
+ public:
+  // Does `work` on this thread, and on up to `count` others that wake in time to take part.
+  void share(size_t count, const std::function<void()>& work) {
+    std::unique_lock lock(mutex_);
+    for (; started_ < count; ++started_) std::thread([this] { serve(); }).detach();
+    work_ = &work, wanted_ = count;
+    lock.unlock();
+    for (size_t woken = 0; woken < count; ++woken) call_.notify_one();
+    work();
+    lock.lock();
+    wanted_ = 0;
+    done_.wait(lock, [&] { return busy_ == 0; });
+  }
+
+ private:
+  [[noreturn]] void serve() {
+    for (std::unique_lock lock(mutex_);;) {
+      call_.wait(lock, [&] { return wanted_ > 0; });
+      --wanted_, ++busy_;
+      lock.unlock();
+      (*work_)();
+      lock.lock();
+      if (--busy_ == 0) done_.notify_one();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable call_, done_;
+  const std::function<void()>* work_ = nullptr;
+  size_t started_ = 0, wanted_ = 0, busy_ = 0;
+};
+
 }  // namespace
 
 void run_cores(const std::vector<Core*>& cores, size_t thread_count, uint64_t limit_microseconds) {
   [[maybe_unused]] static bool catching = (catch_crashes(), true);
   TimeLimit limit(cores, limit_microseconds);
   std::atomic<size_t> next{0};
-  std::vector<std::thread> helpers;
-  while (helpers.size() + 1 < std::min(thread_count, cores.size())) helpers.emplace_back([&] { work(cores, next); });
-  work(cores, next);
-  for (std::thread& helper : helpers) helper.join();
+  static Helpers& helpers = *new Helpers;  // its threads outlive the destructors
+  helpers.share(std::min(thread_count, cores.size()) - 1, [&] { work(cores, next); });
 }
 
 }  // namespace foothill::engine
