@@ -56,6 +56,8 @@ def _serve_supervised(machine: Machine, listener: socket.socket, directory: Path
     debugging.limit_seconds, debugging.under_gdb = settings.timeout_seconds, settings.under_gdb
     if settings.under_gdb:
         threading.Thread(target=_adopt_workers, args=[machine, reporter, directory], daemon=True).start()
+    elif settings.expects_kernels:
+        machine.workers.give_back(machine.workers.take())
     server = Server(machine, reporter, on_idle=None)
     threading.Thread(target=server.accept_for_ever, args=[listener], daemon=True).start()
     told_to_stop = sys.stdin.buffer.read(1)

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from foothill import api
 from foothill.card.conversation import Conversation
 from foothill.card.peer import CallSites, ClientMemory
 from foothill.card.posts import Posts
@@ -34,7 +33,6 @@ class Server:
         self._on_idle = on_idle
         self._lock = machine.scheduler.lock
         self._clients: dict[int, _Client] = {}
-        api.load(operators=False)
 
     @property
     def idle(self) -> bool:

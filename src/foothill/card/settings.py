@@ -20,6 +20,7 @@ class Settings:
     suppressions: tuple[Entry, ...] = ()
     timeout_seconds: float | None = None
     under_gdb: bool = False
+    expects_kernels: bool = False  # so a worker may as well start at once
 
     @classmethod
     def resolve(

@@ -29,7 +29,9 @@ def main(arguments: argparse.Namespace) -> int:
     if not target:
         raise UsageError("nothing to run: give a source file, a Python script or a command")
     settings = Settings.resolve(os.environ, arguments.chip, arguments.devices, leaks=arguments.leaks)
-    settings = replace(settings, timeout_seconds=arguments.timeout, under_gdb=arguments.gdb)
+    settings = replace(
+        settings, timeout_seconds=arguments.timeout, under_gdb=arguments.gdb, expects_kernels=target.endswith(".asc")
+    )
     gdb = debugger.find() if arguments.gdb else None
     name = arguments.suppressions if arguments.suppressions is not None else os.environ.get(suppressions.VARIABLE)
     if name:

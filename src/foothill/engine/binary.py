@@ -8,6 +8,7 @@ import re
 import struct
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -64,7 +65,7 @@ class Kernel:
         """Those of `kinds`, and any others that a tiling key or a CPU debugging mode may choose."""
         return [kind for kind, entry in zip(KINDS, self.entries, strict=True) if entry or kind in self.kinds]
 
-    @property
+    @cached_property
     def argument_bytes(self) -> int:
         return max((offset + size for offset, size in self.parameters), default=0)
 

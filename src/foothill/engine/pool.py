@@ -5,32 +5,43 @@ import json
 import pickle
 import signal
 import socket
+import struct
 import subprocess
 from abc import ABC, abstractmethod
-from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from io import BufferedReader
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
 from foothill import cache, system
 from foothill.chips import Chip
 from foothill.engine.hardware import Memory
 from foothill.engine.problem import Problem, fold
-from foothill.engine.worker import Job, Layout, Report
+from foothill.engine.worker import Job, Report
+from foothill.lingering import Lingerer
 
 MAX_WORKERS = 16
+_ALL_WELL = b'{"problems":[],"stopped":[],"crashed":0}'
+_RANGE = struct.Struct("2Q")
 
 
-@dataclass(frozen=True)
-class Outcome:
-    problems: list[Problem] = field(default_factory=list)
+@dataclass
+class Layout:
+    """What kernels reach, or the changes to that."""
+
+    # Size, capacity, owner and whether it is writable, by address. A capacity of 0 removes one.
+    allocations: dict[int, tuple[int, int, int, bool]] = field(default_factory=dict)
+    aliases: dict[tuple[int, int], int] = field(default_factory=dict)  # the source by address and size, oldest first
+
+
+class Outcome(NamedTuple):
+    problems: Sequence[Problem] = ()
     output: bytes = b""
-    read: list[tuple[int, int]] = field(default_factory=list)  # ranges of global memory
-    written: list[tuple[int, int]] = field(default_factory=list)
-    polled: list[tuple[int, int]] = field(default_factory=list)
-    stopped: list[tuple[int, int, int]] = field(default_factory=list)  # is it a cube core, its number, its pc
+    read: Sequence[tuple[int, int]] = ()  # ranges of global memory
+    written: Sequence[tuple[int, int]] = ()
+    polled: Sequence[tuple[int, int]] = ()
+    stopped: Sequence[tuple[int, int, int]] = ()  # is it a cube core, its number, its pc
     failure: str = ""  # why the worker could not run the kernel to an end
 
 
@@ -42,34 +53,34 @@ class Worker(ABC):
         self.usable = True
         self._jobs = jobs
         self._reports = reports
+        self._lingerer = Lingerer(reports.fileno())
 
     def prepare(self, job: Job) -> bytes:
-        message = pickle.dumps((self.changes, job))
-        self.changes = Layout()
+        message = pickle.dumps((self.changes.allocations, self.changes.aliases, tuple(job)))  # classes are slow to send
+        self.changes.allocations.clear()
+        self.changes.aliases.clear()
         return message
 
     def run(self, message: bytes, stops_at: Callable[[Problem], bool]) -> Outcome:
         """Blocks until the kernel ends. It touches no shared state. Only a worker under gdb asks where it stops."""
         try:
             self._send(message)
+            self._lingerer.linger()
             while self._reports.peek(1).startswith(b"["):
                 problems = fold(json.loads(self._reports.readline().decode(errors="replace")))
                 self._send(bytes([stops_at(problems[-1])]))
-            report: Report = pickle.load(self._reports)
+            report = Report(*pickle.load(self._reports))
         except (OSError, EOFError, pickle.UnpicklingError):
             self.kill()
             return Outcome(failure=f"the process that ran it ended ({self._cause_of_end()})")
         if not report.summary:
             return Outcome(failure=f"its image cannot be loaded: {report.output.decode(errors='replace')}")
+        ranges = (_pairs(report.read), _pairs(report.written), _pairs(report.polled))
+        if report.summary == _ALL_WELL:
+            return Outcome((), report.output, *ranges)
         summary = json.loads(report.summary.decode(errors="replace"))
         self.usable &= self._outlives_crashes or not summary["crashed"]
-        ranges = (_pairs(report.read), _pairs(report.written), _pairs(report.polled))
-        return Outcome(
-            fold(summary["problems"]),
-            report.output,
-            *ranges,
-            summary["stopped"],
-        )
+        return Outcome(fold(summary["problems"]), report.output, *ranges, summary["stopped"])
 
     def _send(self, message: bytes) -> None:
         self._jobs.write(message)
@@ -139,8 +150,7 @@ def install(image: bytes, scratch: Path) -> Path:
 
 
 def _pairs(data: bytes) -> list[tuple[int, int]]:
-    addresses = array("Q", data)
-    return list(zip(addresses[::2], addresses[1::2], strict=True))
+    return list(_RANGE.iter_unpack(data))
 
 
 class WorkerPool:
@@ -156,8 +166,8 @@ class WorkerPool:
 
     @property
     def available(self) -> bool:
-        debugged = any(isinstance(each, _Debugged) and each.usable for each in self._workers)
-        return bool(self._idle) or (len(self._workers) < MAX_WORKERS and not debugged)
+        debugged = (isinstance(each, _Debugged) and each.usable for each in self._workers)
+        return bool(self._idle) or (len(self._workers) < MAX_WORKERS and not any(debugged))
 
     @property
     def aliases(self) -> list[tuple[int, int, int]]:

@@ -8,14 +8,15 @@ import os
 import pickle
 import resource
 import select
+import struct
 import sys
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from io import BufferedReader
 from typing import BinaryIO, NamedTuple
 
 from foothill import address_space, system
+from foothill.lingering import Lingerer
 
 _MAX_THREADS = 16
 
@@ -37,15 +38,6 @@ class Job(NamedTuple):
     serial: bool  # all cores take turns on one native thread
 
 
-@dataclass
-class Layout:
-    """What kernels reach, or the changes to that."""
-
-    # Size, capacity, owner and whether it is writable, by address. A capacity of 0 removes one.
-    allocations: dict[int, tuple[int, int, int, bool]] = field(default_factory=dict)
-    aliases: dict[tuple[int, int], int] = field(default_factory=dict)  # the source by address and size, oldest first
-
-
 class Report(NamedTuple):
     summary: bytes  # JSON; empty if the job could not start, and then `output` says why
     output: bytes
@@ -54,8 +46,7 @@ class Report(NamedTuple):
     polled: bytes  # read as volatile
 
 
-class _Bytes(ctypes.Structure):
-    _fields_ = (("data", ctypes.c_void_p), ("size", ctypes.c_uint64))
+_OUTCOME = struct.Struct(f"{2 * len(Report._fields)}Q")  # the address and the size of each
 
 
 def main() -> None:
@@ -76,22 +67,26 @@ def serve(
     engine.foothill_configure.argtypes = [ctypes.c_void_p, word, word]
     engine.foothill_set_allocation.argtypes = [word] * 5
     engine.foothill_launch.argtypes = [ctypes.c_char_p] * 5 + [word] * 10
-    engine.foothill_launch.restype = ctypes.POINTER(_Bytes * len(Report._fields))
+    engine.foothill_launch.restype = word
     interpret = ctypes.CFUNCTYPE(word, word)(_interpret)
     engine.foothill_interpret_with(interpret)
     chip = (word * len(figures))(*map(int, figures))
     engine.foothill_configure(chip, address_space.MEMORY.start, address_space.WRITTEN_BITS.start)
 
+    lingerer = Lingerer(jobs.fileno())
     while jobs.peek(1):
-        changes, job = pickle.load(jobs)
-        for (address, size), source in changes.aliases.items():
+        allocations, aliases, job = pickle.load(jobs)
+        for (address, size), source in aliases.items():
             address_space.alias(address, size, source, memory_fd)
-        for address, allocation in changes.allocations.items():
+        for address, allocation in allocations.items():
             engine.foothill_set_allocation(address, *allocation)
+        job = Job(*job)
         words = len(job.arguments), *job[5:-1], 1 if job.serial else threads
-        outcome = engine.foothill_launch(*job[:5], *words).contents
-        pickle.dump(Report(*(ctypes.string_at(part.data, part.size) for part in outcome)), reports)
+        outcome = _OUTCOME.unpack(system.view(engine.foothill_launch(*job[:5], *words), _OUTCOME.size))
+        parts = zip(outcome[::2], outcome[1::2], strict=True)
+        pickle.dump([bytes(system.view(address, size)) if size else b"" for address, size in parts], reports)
         reports.flush()
+        lingerer.linger()
 
 
 def _interpret(request: int) -> int:

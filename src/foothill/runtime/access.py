@@ -81,10 +81,12 @@ def _clipped(extent: Extent, start: int, end: int) -> list[Extent]:
     ]
 
 
-def declare(process: Process, site: Site, extent: Extent, *, writes: bool, operand: str = "") -> Access:
+def declare(
+    process: Process, site: Site, extent: Extent, *, writes: bool, operand: str = "", kernel: str = ""
+) -> Access:
     allocation = process.machine.memory.near(extent.start)
     mine = allocation is not None and allocation.owner == process.id
-    return Access(site, extent, writes, allocation if mine else None, operand)
+    return Access(site, extent, writes, allocation if mine else None, operand, kernel)
 
 
 def judge(access: Access) -> Finding | None:

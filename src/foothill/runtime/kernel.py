@@ -174,10 +174,10 @@ class KernelLaunch(Launch):
 
     def reshape(self, shape: Shape) -> None:
         threads.check(self.function.kernel, shape)
-        self.shape = shape._replace(static_bytes=self.function.kernel.static_bytes)
+        self.shape = Shape(shape.grid, shape.block, shape.dynamic_bytes, self.function.kernel.static_bytes)
 
     def run(self, lane: Lane) -> None:
-        process = lane.process
+        process, name = lane.process, self.function.kernel.name
         with ExitStack() as stack:
             data, copy = self._data(), range(0)
             if isinstance(self.arguments, HostArguments) and self.arguments.placeholders:
@@ -187,12 +187,12 @@ class KernelLaunch(Launch):
             findings = [self._finding(process, each) for each in outcome.problems if each.kind != time_outs.KIND]
         if outcome.output:
             lane.output.append(outcome.output)
-        self._follow_polls(lane, [Extent(start, end - start) for start, end in outcome.polled])
+        if outcome.polled:
+            self._follow_polls(lane, [Extent(start, end - start) for start, end in outcome.polled])
         for writes, ranges in (False, outcome.read), (True, outcome.written):
             for start, end in ranges:
                 if start not in copy:
-                    access = declare(process, self.site, Extent(start, end - start), writes=writes)
-                    lane.observe(access._replace(kernel=self.function.kernel.name))
+                    lane.observe(declare(process, self.site, Extent(start, end - start), writes=writes, kernel=name))
         lost_memory = any(each.freed_at for each in self.allocations)  # a free takes the written bits along
         for finding in findings:
             if not (lost_memory and finding.rule is rules.UNINITIALIZED):
@@ -202,7 +202,7 @@ class KernelLaunch(Launch):
         cores = tuple(StoppedCore(*each) for each in outcome.stopped)
         if overdue := [each for each in outcome.problems if each.kind == time_outs.KIND]:
             first, *others = time_outs.places(overdue, self._image) or self._origins[:1]
-            scope = f"kernel {self.function.kernel.name}"
+            scope = f"kernel {name}"
             mentions = tuple(each for each in self._origins if each != first)
             raise self._overdue(first, cores, related=tuple(others), mentions=mentions, scope=scope)
         if cores:
@@ -219,9 +219,12 @@ class KernelLaunch(Launch):
 
     def _job(self, process: Process, arguments: bytes) -> Job:
         function, kernel, chip = self.function, self.function.kernel, process.machine.chip
-        needs = ((kernel.cube_cores, chip.cube_cores), (kernel.vector_cores, chip.vector_cores))
-        groups = min(self.block_count, *(cores // needed for needed, cores in needs if needed))
-        cube, vector = (os.fsencode(function.image(kind)) if kind in kernel.kinds else None for kind in KINDS)
+        groups, cube, vector = self.block_count, None, None
+        if kernel.cube_cores:
+            groups, cube = min(groups, chip.cube_cores // kernel.cube_cores), os.fsencode(function.image("cube"))
+        if kernel.vector_cores:
+            groups = min(groups, chip.vector_cores // kernel.vector_cores)
+            vector = os.fsencode(function.image("vector"))
         size = round_up(kernel.argument_bytes, POINTER_BYTES)
         return Job(
             cube,

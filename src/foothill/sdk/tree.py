@@ -3,7 +3,7 @@
 import os
 import platform
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,13 +82,12 @@ def ensure() -> Sdk:
     """The tree for this installation, compiler and CPU. It is built if need be.
 
     A tree is keyed by its own content, which takes a moment to generate. A link that is keyed by the
-    package's files leads there at once.
+    sizes and times of the package's files leads there at once.
     """
     compiler = gnu.find_compiler()
     status = Path(compiler).stat()
     toolchain = f"{compiler} {status.st_size} {status.st_mtime_ns} {_cpu()}"
-    files = sorted(path for path in PACKAGE.rglob("*.*") if path.suffix != ".pyc" and path.is_file())
-    key = cache.digest(toolchain, sys.executable, str(PACKAGE), *(path.read_bytes() for path in files))
+    key = cache.digest(toolchain, sys.executable, *sorted(_stamps(str(PACKAGE))))
     link = cache.directory("sdk-links") / key
     if not link.exists():
         from foothill.sdk import build
@@ -98,6 +97,17 @@ def ensure() -> Sdk:
         draft.symlink_to(root)
         draft.replace(link)
     return Sdk(link.readlink())
+
+
+def _stamps(directory: str) -> Iterator[str]:
+    """Unlike its other times, that of a file's last change cannot be set back."""
+    with os.scandir(directory) as entries:
+        for entry in entries:
+            if entry.is_file():
+                status = entry.stat()
+                yield f"{entry.path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            elif entry.is_dir() and entry.name != "__pycache__":
+                yield from _stamps(entry.path)
 
 
 def _cpu() -> str:
