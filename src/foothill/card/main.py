@@ -15,13 +15,14 @@ from pathlib import Path
 from typing import NoReturn
 
 from foothill import cache
-from foothill.card.process import JOURNAL_NAME, SETTINGS_NAME, WORKER_SOCKET_NAME
+from foothill.card.process import JOURNAL_NAME, RECORDS_NAME, SETTINGS_NAME, WORKER_SOCKET_NAME
 from foothill.card.server import Server
 from foothill.card.settings import Settings
 from foothill.errors import UsageError
 from foothill.findings.reporter import Reporter
 from foothill.runtime.debugging import Debugging
 from foothill.runtime.machine import Machine
+from foothill.runtime.recording import Recording
 from foothill.sdk.tree import Sdk
 
 _FIRST_CLIENT_SECONDS = 10
@@ -54,6 +55,11 @@ def _serve_supervised(machine: Machine, listener: socket.socket, directory: Path
     reporter.suppressions = settings.suppressions
     debugging = machine.part(Debugging)
     debugging.limit_seconds, debugging.under_gdb = settings.timeout_seconds, settings.under_gdb
+    if settings.records:
+        from foothill.profiling.journal import Journal
+
+        recording = machine.part(Recording)
+        recording.journal, recording.keeps_timelines = Journal(directory / RECORDS_NAME), settings.keeps_timelines
     if settings.under_gdb:
         threading.Thread(target=_adopt_workers, args=[machine, reporter, directory], daemon=True).start()
     elif settings.expects_kernels:

@@ -17,6 +17,7 @@ from foothill.sdk.tree import Sdk
 
 SOCKET_NAME = "socket"
 JOURNAL_NAME = "findings"
+RECORDS_NAME = "records"
 SETTINGS_NAME = "settings"
 WORKER_SOCKET_NAME = "worker"
 _MAX_DIRECTORY_BYTES = 60  # a socket's path has at most 107
@@ -57,6 +58,7 @@ class Card:
         self.directory = directory
         self.socket = directory / SOCKET_NAME
         self.journal = directory / JOURNAL_NAME
+        self.records = directory / RECORDS_NAME
         (directory / SETTINGS_NAME).write_bytes(pickle.dumps(settings))
         self._process = start(directory, sdk, settings, shared=False)
         self.pid = self._process.pid

@@ -20,6 +20,8 @@ class Settings:
     suppressions: tuple[Entry, ...] = ()
     timeout_seconds: float | None = None
     under_gdb: bool = False
+    records: bool = False  # what the card does, for a profile
+    keeps_timelines: bool = False
     expects_kernels: bool = False  # so a worker may as well start at once
 
     @classmethod

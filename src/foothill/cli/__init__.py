@@ -65,6 +65,10 @@ def _parser() -> argparse.ArgumentParser:
         default=FINDINGS_STATUS,
         help="the exit status after an error finding (default: %(default)s); 0 keeps the program's",
     )
+    shown = run.add_argument_group("to see what the card did; the times of kernels are estimates")
+    shown.add_argument("--profile", action="store_true", help="print each kernel's time, busy pipes and memory")
+    shown.add_argument("--trace", metavar="FILE", help="write a timeline to FILE, as Trace Event JSON for Perfetto")
+    shown.add_argument("--html", metavar="FILE", help="write the findings, timelines, buffers and graphs as one page")
     debugging = run.add_mutually_exclusive_group()
     debugging.add_argument(
         "--timeout", metavar="SECONDS", type=_seconds, help="end a kernel that runs for longer, and say where it was"

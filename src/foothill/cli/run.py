@@ -43,7 +43,9 @@ def main(arguments: argparse.Namespace) -> int:
         raise UsageError(f"-I, -D, -l and --enable-simt apply to a source file, and {target} is none")
     if (is_source or target.endswith(".py")) and not Path(target).is_file():
         raise UsageError(f"{target}: no such file")
-    sarif = _reserve(arguments.sarif) if arguments.sarif is not None else None
+    sarif, trace, html = (_reserve(name) for name in (arguments.sarif, arguments.trace, arguments.html))
+    timelines = bool(trace or html)
+    settings = replace(settings, records=arguments.profile or timelines, keeps_timelines=timelines)
     if settings.chip.arch in chips.ARCHITECTURES:
         flags.append(f"--npu-arch=dav-{settings.chip.arch}")
 
@@ -66,6 +68,10 @@ def main(arguments: argparse.Namespace) -> int:
             status, completed = status or 1, False
         supervisor.end_descendants()
         findings = JournalReader(card.journal).news()
+        if settings.records:
+            from foothill.cli import reports
+
+            reports.make(card.records, settings.chip, [target, *rest], findings, arguments.profile, trace, html)
 
     if any(finding.level is Level.ERROR and not finding.suppression for finding in findings):
         status = arguments.error_exitcode or status
@@ -77,8 +83,10 @@ def _command(target: str) -> list[str]:
     return [user_python.find(), "--", target] if target.endswith(".py") else [target]
 
 
-def _reserve(name: str) -> Path:
+def _reserve(name: str | None) -> Path | None:
     """Finds out now, not after a long run, whether the report can be written. An earlier one stays until then."""
+    if name is None:
+        return None
     path = Path(name).absolute()
     existed = path.exists()
     try:

@@ -1,0 +1,31 @@
+"""What `foothill run` makes of the record of a run."""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from foothill.chips import Chip
+from foothill.errors import UsageError
+from foothill.findings.finding import Finding
+from foothill.profiling import journal
+from foothill.profiling.records import Run
+
+
+def make(
+    records: Path,
+    chip: Chip,
+    command: Sequence[str],
+    findings: Sequence[Finding],
+    summary: bool,
+    trace: Path | None,
+    html: Path | None,
+) -> None:
+    run = journal.read(records, Run(chip, shlex.join(command)))
+    if summary:
+        raise UsageError(f"--profile is unsupported: {len(run.launches)} launches")
+
+    if trace:
+        raise UsageError("--trace is unsupported")
+
+    if html:
+        raise UsageError("--html is unsupported")
