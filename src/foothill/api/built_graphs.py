@@ -11,6 +11,7 @@ from foothill.runtime import control
 from foothill.runtime.control import JumpLabel, LabelList
 from foothill.runtime.graph import Branch, Graph
 from foothill.runtime.lane import Task
+from foothill.runtime.recording import note_graph
 from foothill.runtime.signals import Cell
 from foothill.runtime.stream import Stream
 from foothill.runtime.thread import Thread
@@ -82,6 +83,7 @@ def build_end(thread: Thread, model_ri: Graph, reserve: Address | None) -> None:
     _require(reserve is None, "`reserve` must be NULL")
     _require(own(thread, model_ri).built, "the graph did not come from aclmdlRIBuildBegin")
     model_ri.building = False
+    note_graph(model_ri)
 
 
 @acl_rt.function("aclmdlRIAbort")

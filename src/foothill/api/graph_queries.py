@@ -17,6 +17,7 @@ from foothill.runtime import event, signals
 from foothill.runtime.graph import Branch, Graph
 from foothill.runtime.lane import Task
 from foothill.runtime.process import Process
+from foothill.runtime.recording import note_graph
 from foothill.runtime.resource import Resource
 from foothill.runtime.stream import Stream, StreamFlag
 from foothill.runtime.thread import Thread
@@ -119,6 +120,7 @@ def get_id(thread: Thread, model_ri: Graph, model_ri_id: Out[U32]) -> None:
 @acl_rt.function("aclmdlRISetName")
 def set_name(thread: Thread, model_ri: Graph, name: str) -> None:
     own(thread, model_ri).name = name
+    note_graph(model_ri)
 
 
 @acl_rt.function("aclmdlRIGetName")
@@ -177,6 +179,10 @@ class _Disabled(Task):
         super().__init__(original.site)
         self.id, self.serial, self.computes = original.id, original.serial, original.computes
 
+    @property
+    def title(self) -> str:
+        return f"{self.site.callee} (disabled)"
+
 
 @acl_rt.function("aclmdlRIUpdate")
 def update(thread: Thread, model_ri: Graph) -> None:
@@ -186,6 +192,7 @@ def update(thread: Thread, model_ri: Graph) -> None:
     changes = thread.process.part(_Views).changes
     for node in [node for node in changes if node.branch.graph is model_ri]:
         node.branch.tasks[node.position] = changes.pop(node)
+    note_graph(model_ri)
 
 
 def _dump(graph: Graph, *, verbose: bool) -> list[dict[str, object]]:

@@ -59,7 +59,11 @@ def _serve_supervised(machine: Machine, listener: socket.socket, directory: Path
         from foothill.profiling.journal import Journal
 
         recording = machine.part(Recording)
-        recording.journal, recording.keeps_timelines = Journal(directory / RECORDS_NAME), settings.keeps_timelines
+        recording.journal = Journal(directory / RECORDS_NAME)
+        if settings.keeps_timelines:
+            from foothill.runtime.timelines import Timelines
+
+            recording.timelines = Timelines(recording.journal)
     if settings.under_gdb:
         threading.Thread(target=_adopt_workers, args=[machine, reporter, directory], daemon=True).start()
     elif settings.expects_kernels:

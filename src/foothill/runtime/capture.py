@@ -12,6 +12,7 @@ from foothill.findings.site import Site
 from foothill.runtime.event import Record, Wait
 from foothill.runtime.graph import Branch, Graph
 from foothill.runtime.lane import Task
+from foothill.runtime.recording import note_graph
 from foothill.runtime.stream import Stream
 from foothill.runtime.task_group import TaskGroup, require_kernel
 from foothill.status import Status
@@ -115,6 +116,7 @@ class Capture:
             self.abandon(thread.site)
             raise error
         self._close()
+        note_graph(self.graph)
         return self.graph
 
     def abandon(self, site: Site) -> None:

@@ -99,7 +99,7 @@ class Conditional(Task):
         condition.used = True
         self.bodies = [Graph(graph.context, site, graph) for _ in range(body_count)]
         self._condition = condition
-        self._kind = kind
+        self.kind = kind
 
     def parts(self) -> Iterator[Task]:
         yield self
@@ -109,8 +109,8 @@ class Conditional(Task):
     def run(self, lane: Lane) -> None:
         assert lane.replay
         launch, value = lane.replay.launch, self._condition.value
-        if self._kind is not Branching.WHILE:
-            index = value if self._kind is Branching.SWITCH else int(value == 0)
+        if self.kind is not Branching.WHILE:
+            index = value if self.kind is Branching.SWITCH else int(value == 0)
             if index < len(self.bodies):
                 Replay(self.bodies[index], launch, lane).run()
             return

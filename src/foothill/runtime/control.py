@@ -1,6 +1,6 @@
 """Control flow within a built graph: activating streams, comparing, and jumping to labels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from foothill.errors import AclError
 from foothill.findings.site import Site
@@ -33,9 +33,16 @@ class LabelList(Resource):
 class Steer(Task):
     """A task that does nothing but tell the replay where to go on."""
 
-    def __init__(self, site: Site, action: Callable[[Replay], None], cells: Sequence[Cell] = ()) -> None:
+    def __init__(
+        self,
+        site: Site,
+        action: Callable[[Replay], None],
+        cells: Sequence[Cell] = (),
+        targets: Callable[[], Iterable[tuple[Branch, int]]] = tuple,
+    ) -> None:
         super().__init__(site, [cell.access for cell in cells])
         self._action = action
+        self.targets = targets  # where it may lead
 
     def run(self, lane: Lane) -> None:
         assert lane.replay
@@ -47,7 +54,7 @@ def end(site: Site) -> Task:
 
 
 def activate(site: Site, target: Branch) -> Task:
-    return Steer(site, lambda replay: replay.activate(target))
+    return Steer(site, lambda replay: replay.activate(target), targets=lambda: [(target, 0)])
 
 
 def switch(site: Site, left: Cell, compare: Callable[[int, int], bool], right: Cell, target: Branch) -> Task:
@@ -58,7 +65,7 @@ def switch(site: Site, left: Cell, compare: Callable[[int, int], bool], right: C
             replay.stop_current()
             replay.activate(target)
 
-    return Steer(site, decide, [left, right])
+    return Steer(site, decide, [left, right], lambda: [(target, 0)])
 
 
 def jump(site: Site, index: Cell, labels: Sequence[JumpLabel]) -> Task:
@@ -72,4 +79,4 @@ def jump(site: Site, index: Cell, labels: Sequence[JumpLabel]) -> Task:
         replay.stop_current()
         replay.activate(*label.place)
 
-    return Steer(site, go, [index])
+    return Steer(site, go, [index], lambda: [label.place for label in labels if label.place])

@@ -50,6 +50,11 @@ class Task:
         self.accesses = tuple(accesses)
         self.allocations: set[Allocation] = {each.allocation for each in self.accesses if each.allocation}
 
+    @property
+    def title(self) -> str:
+        """What a trace calls it."""
+        return self.site.callee
+
     def parts(self) -> Iterable[Task]:
         """The tasks that this one may perform: itself, or those of a graph."""
         return (self,)
@@ -101,6 +106,9 @@ class Lane:
     @property
     def cancelled(self) -> bool:
         return self.dropping or self.process.gone
+
+    def expect(self, task: Task) -> None:
+        """Tells a lane that is being recorded of a task's submission."""
 
     def await_condition(self, condition: Callable[[], object], timeout: float | None = None) -> bool:
         met = self.scheduler.wait_until(lambda: self.cancelled or condition(), timeout)

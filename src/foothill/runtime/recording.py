@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from foothill.profiling.journal import Journal
+    from foothill.runtime.graph import Graph
     from foothill.runtime.machine import Machine
+    from foothill.runtime.timelines import Timelines
 
 
 class Recording:
@@ -14,4 +16,14 @@ class Recording:
 
     def __init__(self, machine: Machine) -> None:
         self.journal: Journal | None = None  # kernels are estimated only if there is one
-        self.keeps_timelines = False  # for --trace and --html
+        self.timelines: Timelines | None = None  # for --trace and --html
+
+    @property
+    def keeps_timelines(self) -> bool:
+        return self.timelines is not None
+
+
+def note_graph(graph: Graph) -> None:
+    """For when a graph is finished, and whenever it changes after that."""
+    if timelines := graph.context.process.machine.part(Recording).timelines:
+        timelines.add_graph(graph)

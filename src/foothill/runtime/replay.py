@@ -24,7 +24,7 @@ class Launch(Task):
         self.aborted = False
         self.moments: dict[Access, Moment] = {}  # of its accesses to pinned memory
         self._lane: Lane | None = None
-        self._graph = graph
+        self.graph = graph
         self.stand_ins: dict[Task, Task] = {}
         for task in graph.tasks():
             self.allocations |= task.allocations
@@ -32,7 +32,7 @@ class Launch(Task):
                 self.stand_ins[task] = stand_in
 
     def parts(self) -> Iterator[Task]:
-        return (self.stand_ins.get(task, task) for task in self._graph.tasks())
+        return (self.stand_ins.get(task, task) for task in self.graph.tasks())
 
     def passed(self, access: Access) -> Moment | None:
         return self.moments.get(access)
@@ -44,13 +44,13 @@ class Launch(Task):
             self._lane.interrupt()
 
     def ready(self) -> bool:
-        return next(iter(self._graph.launches)) is self  # a graph runs once at a time
+        return next(iter(self.graph.launches)) is self  # a graph runs once at a time
 
     def run(self, lane: Lane) -> None:
         self._lane = lane
         lane.dropping |= self.aborted
         try:
-            Replay(self._graph, self, lane).run()
+            Replay(self.graph, self, lane).run()
         except Abandoned:
             if self.aborted:
                 raise AclError(Status.RT_MODEL_ABORT_NORMAL, "the graph was aborted", rule=None) from None
@@ -62,7 +62,7 @@ class Launch(Task):
             self.skip()
 
     def skip(self) -> None:
-        self._graph.launches.pop(self, None)
+        self.graph.launches.pop(self, None)
         for stand_in in self.stand_ins.values():
             stand_in.skip()
 
@@ -77,7 +77,7 @@ class Replay:
         self._lane = lane
         self._cursors: dict[Branch, int] = {}  # the next task of each branch that is active
         self._again: set[Branch] = set()
-        self._current: Branch | None = None
+        self.current: Branch | None = None
 
     def run(self) -> None:
         lane, branches = self._lane, self._graph.branches
@@ -112,8 +112,8 @@ class Replay:
             self._cursors[branch] = position
 
     def stop_current(self) -> None:
-        assert self._current
-        del self._cursors[self._current]
+        assert self.current
+        del self._cursors[self.current]
 
     def _step(self) -> bool:
         heads = {}
@@ -129,7 +129,7 @@ class Replay:
         if not heads or (self._graph.built and self.ended and not any(task.ready() for task in heads)):
             return False
         task = self._lane.await_any(list(heads))
-        self._current = branch = heads[task]
+        self.current = branch = heads[task]
         self._cursors[branch] = self._cursors.pop(branch) + 1  # to the back, so that each branch gets its turn
         self._lane.timeline = branch.timeline
         self._lane.perform(task)

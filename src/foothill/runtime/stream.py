@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import itertools
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntFlag
 from functools import partial
@@ -15,6 +16,7 @@ from foothill.errors import AclError, internal_error
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
 from foothill.runtime.lane import Abandoned, Lane, Task
+from foothill.runtime.recording import Recording
 from foothill.runtime.resource import Resource
 from foothill.runtime.scheduler import Ticket
 from foothill.status import Status
@@ -69,7 +71,10 @@ class Stream(Resource):
         self.update: Update | None = None
         self.recorded: list[Task] = []  # of a stream that only records, for a graph to run
         self.branch: Branch | None = None  # which it is of the graph that it is bound to
-        self.lane = Lane(context.process, Timeline(), lambda: (job.task for job in self._queue))
+        timelines = context.process.machine.part(Recording).timelines
+        self.lane: Lane = (
+            timelines.lane(self, self._queued) if timelines else Lane(context.process, Timeline(), self._queued)
+        )
         self._scheduler = self.lane.scheduler
         self._task_ids = itertools.count()
         self._queue: deque[Job] = deque()
@@ -81,6 +86,9 @@ class Stream(Resource):
     @property
     def idle(self) -> bool:
         return not self._queue
+
+    def _queued(self) -> Iterator[Task]:
+        return (job.task for job in self._queue)
 
     def submit(self, thread: Thread, task: Task) -> None:
         task.id = thread.last_task_id = next(self._task_ids)
@@ -101,6 +109,7 @@ class Stream(Resource):
         job = self._last = Job(task, self._scheduler.claim(task.allocations), order.host.now(), dropped=self._stopped)
         order.pending[job] = job.submitted.time
         self._queue.append(job)
+        self.lane.expect(task)
         if len(self._queue) == 1:
             (self._scheduler.defer if task.brief else self._scheduler.spawn)(self._work)
         thread.process.pinned_guards.add(thread, self, job)
