@@ -39,7 +39,10 @@ def test_the_wheel_works_outside_the_checkout(sdk, tmp_path):
     (tmp_path / "a cache").mkdir()
     (tmp_path / "a cache/objects").symlink_to(cache.directory("objects"))  # spares the engine's compile
     environment = {"PYTHONPATH": str(tmp_path / "site packages"), "FOOTHILL_CACHE_DIR": str(tmp_path / "a cache")}
-    done = execute([sys.executable, "-m", "foothill", "run", "scale.asc"], cwd=tmp_path, env=environment)
+    done = execute(
+        [sys.executable, "-m", "foothill", "run", "--html=page.html", "scale.asc"], cwd=tmp_path, env=environment
+    )
     assert done.stdout == "Ascend910B1: 0 2 4 ... 8190\n", done.stderr
+    assert "class Timeline" in (tmp_path / "page.html").read_text()
     (launcher,) = tmp_path.glob("a cache/sdk/*/bin/bisheng")
     assert "site packages" in launcher.read_text()

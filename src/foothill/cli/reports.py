@@ -28,4 +28,9 @@ def make(
         raise UsageError("--trace is unsupported")
 
     if html:
-        raise UsageError("--html is unsupported")
+        from foothill.profiling.page import document
+
+        try:
+            html.write_text(document.render(run, findings), encoding="utf-8")
+        except OSError as error:
+            raise UsageError(f"cannot write {html}: {error.strerror}") from None

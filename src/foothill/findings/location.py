@@ -31,7 +31,7 @@ class Location:
 
 def in_source(path: str, line: int, callee: str, function: str) -> Location:
     """The location of the call to `callee` on a line, or else of the whole statement there."""
-    lines = _read_lines(path)
+    lines = read_lines(path)
     if not 0 < line <= len(lines):
         return Location(path, line, function=function)
     name = None
@@ -67,7 +67,7 @@ def _split_call(text: str, position: int) -> tuple[tuple[str, ...], int]:
     return (), position
 
 
-def _read_lines(path: str) -> list[str]:
+def read_lines(path: str) -> list[str]:
     """A card may outlast an edit of the file."""
     file = Path(path)
     try:

@@ -39,6 +39,20 @@ def summary(findings: Sequence[Finding], *, color: bool = False) -> str:
     return _export([Text("foothill: ") + Text(", ").join(parts)], color)
 
 
+def notes(finding: Finding) -> Iterator[str]:
+    """What a finding says beside its source lines and its fix."""
+    for label in (finding.primary, *finding.related):
+        if label.text and not label.location.text:
+            place = "" if label is finding.primary else f"{position(label.location)}: "
+            yield place + label.text
+    for label in finding.mentions:
+        if label.location.path:
+            yield f"{label.text} at {position(label.location, column=False)}"
+    yield from finding.notes
+    if finding.primary.location.path and not finding.primary.location.line:
+        yield "note: build this binary with -g to see source lines"
+
+
 class _Layout:
     def __init__(self, finding: Finding) -> None:
         self._finding = finding
@@ -49,9 +63,9 @@ class _Layout:
     def lines(self) -> Iterator[Text]:
         finding = self._finding
         heading = (f"{finding.level}[{finding.rule.id}]", self._style)
-        yield Text.assemble(heading, (f": {_printable(finding.title)}", "bold"))
+        yield Text.assemble(heading, (f": {printable(finding.title)}", "bold"))
         scope = f"  ({finding.scope})" if finding.scope else ""
-        yield self._pointer("-->", _position(finding.primary.location) + scope)
+        yield self._pointer("-->", position(finding.primary.location) + scope)
 
         files: dict[str, list[Label]] = {}
         for label in self._labels:
@@ -59,29 +73,15 @@ class _Layout:
                 files.setdefault(label.location.path, []).append(label)
         for path, labels in files.items():
             if path != finding.primary.location.path:
-                yield self._pointer(":::", _position(labels[0].location))
+                yield self._pointer(":::", position(labels[0].location))
             yield from self._snippet(labels)
-        yield from map(self._note, self._notes())
-
-    def _notes(self) -> Iterator[str]:
-        finding = self._finding
-        for label in self._labels:
-            if label.text and not label.location.text:
-                place = "" if label is finding.primary else f"{_position(label.location)}: "
-                yield place + label.text
-        for label in finding.mentions:
-            if label.location.path:
-                yield f"{label.text} at {_position(label.location, column=False)}"
-        yield from finding.notes
-        if finding.primary.location.path and not finding.primary.location.line:
-            yield "note: build this binary with -g to see source lines"
-        yield f"help: {finding.fix}"
+        yield from map(self._note, (*notes(finding), f"help: {finding.fix}"))
 
     def _snippet(self, labels: list[Label]) -> Iterator[Text]:
         previous = 0
         for label in sorted(labels, key=lambda label: label.location.line):
             where = label.location
-            text = _printable(where.text[:_MAX_LINE_LENGTH])
+            text = printable(where.text[:_MAX_LINE_LENGTH])
             if previous and where.line > previous + 1:
                 yield Text("...", _FRAME)
             if where.line != previous:
@@ -90,17 +90,17 @@ class _Layout:
             start = cell_len(text[: where.column - 1].expandtabs(4))
             width = max(1, cell_len(text[: where.column - 1 + where.length].expandtabs(4)) - start)
             mark, style = ("^", self._style) if label is self._finding.primary else ("-", _FRAME)
-            underline = f"{' ' * start}{mark * width} {_printable(label.text)}".rstrip()
+            underline = f"{' ' * start}{mark * width} {printable(label.text)}".rstrip()
             yield Text.assemble((f"{' ' * self._margin} | ", _FRAME), (underline, style))
 
     def _pointer(self, arrow: str, text: str) -> Text:
-        return Text.assemble((f"{' ' * self._margin}{arrow} ", _FRAME), _printable(text))
+        return Text.assemble((f"{' ' * self._margin}{arrow} ", _FRAME), printable(text))
 
     def _note(self, text: str) -> Text:
-        return Text.assemble((f"{' ' * self._margin} = ", _FRAME), _printable(text))
+        return Text.assemble((f"{' ' * self._margin} = ", _FRAME), printable(text))
 
 
-def _position(location: Location, *, column: bool = True) -> str:
+def position(location: Location, *, column: bool = True) -> str:
     if not location.path:
         return "an unknown place"
     path = Path(location.path)
@@ -113,7 +113,7 @@ def _position(location: Location, *, column: bool = True) -> str:
     return f"{shown}:{location.line}" + (f":{location.column}" if column and location.column else "")
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Keeps a user's text from steering the terminal."""
     return _UNPRINTABLE.sub("\ufffd", text)
 

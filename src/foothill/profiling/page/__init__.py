@@ -1,0 +1,1 @@
+"""The page that `foothill run --html` writes. Python lays it out through `templates/`; `scripts/` draws timelines."""
