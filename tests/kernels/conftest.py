@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 import snippets
-from kernels import copy_probe
+import copy_probe
 from support import Client, built
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kernels.copy_probe import SHOWN_BYTES, SIZES
+from copy_probe import SHOWN_BYTES, SIZES
 
 small, some = st.integers(0, 3), st.integers(1, 5)
 narrow_types = st.sampled_from(["int8", "half", "bfloat16", "float", "int32"])

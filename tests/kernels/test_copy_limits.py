@@ -6,7 +6,7 @@ What is expected here is written from the vendor's checks and manual, and owes n
 import itertools
 
 import pytest
-from kernels.copy_probe import CHIPS, POSITIONS, SIZES
+from copy_probe import CHIPS, POSITIONS, SIZES
 
 ALL = set(CHIPS)
 KIRIN, NEWEST, SPLIT = {3003, 3113}, {3510, 5102}, {2201, 3510}

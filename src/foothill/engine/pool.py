@@ -41,6 +41,7 @@ class Outcome(NamedTuple):
     read: Sequence[tuple[int, int]] = ()  # ranges of global memory
     written: Sequence[tuple[int, int]] = ()
     polled: Sequence[tuple[int, int]] = ()
+    log: bytes = b""
     stopped: Sequence[tuple[int, int, int]] = ()  # is it a cube core, its number, its pc
     failure: str = ""  # why the worker could not run the kernel to an end
 
@@ -77,10 +78,10 @@ class Worker(ABC):
             return Outcome(failure=f"its image cannot be loaded: {report.output.decode(errors='replace')}")
         ranges = (_pairs(report.read), _pairs(report.written), _pairs(report.polled))
         if report.summary == _ALL_WELL:
-            return Outcome((), report.output, *ranges)
+            return Outcome((), report.output, *ranges, report.log)
         summary = json.loads(report.summary.decode(errors="replace"))
         self.usable &= self._outlives_crashes or not summary["crashed"]
-        return Outcome(fold(summary["problems"]), report.output, *ranges, summary["stopped"])
+        return Outcome(fold(summary["problems"]), report.output, *ranges, report.log, summary["stopped"])
 
     def _send(self, message: bytes) -> None:
         self._jobs.write(message)

@@ -35,6 +35,7 @@ class Job(NamedTuple):
     cube_cores: int  # for each block
     vector_cores: int
     limit_microseconds: int  # or 0
+    records: bool  # the instructions, for the cost model
     serial: bool  # all cores take turns on one native thread
 
 
@@ -44,6 +45,7 @@ class Report(NamedTuple):
     read: bytes  # pairs of 64-bit addresses
     written: bytes
     polled: bytes  # read as volatile
+    log: bytes  # see log.py
 
 
 _OUTCOME = struct.Struct(f"{2 * len(Report._fields)}Q")  # the address and the size of each
@@ -66,7 +68,7 @@ def serve(
     word = ctypes.c_uint64
     engine.foothill_configure.argtypes = [ctypes.c_void_p, word, word]
     engine.foothill_set_allocation.argtypes = [word] * 5
-    engine.foothill_launch.argtypes = [ctypes.c_char_p] * 5 + [word] * 10
+    engine.foothill_launch.argtypes = [ctypes.c_char_p] * 5 + [word] * 11
     engine.foothill_launch.restype = word
     interpret = ctypes.CFUNCTYPE(word, word)(_interpret)
     engine.foothill_interpret_with(interpret)

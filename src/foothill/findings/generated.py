@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from foothill.findings.finding import Finding, Label
-from foothill.findings.location import in_source
+from foothill.findings.location import Location, in_source
 
 _MARK = "  // From Python: "
 _COMMENT = re.compile(rf'{_MARK}(\[".*", \d+, ".*"\])$')
@@ -20,6 +20,10 @@ def traced_back(finding: Finding) -> Finding:
     originals, generated = zip(*map(_split, (finding.primary, *finding.related)), strict=True)
     distinct = dict.fromkeys(filter(None, generated))
     return replace(finding, primary=originals[0], related=(*originals[1:], *distinct))
+
+
+def original(location: Location) -> Location:
+    return _split(Label(location))[0].location
 
 
 def _split(label: Label) -> tuple[Label, Label | None]:

@@ -25,7 +25,7 @@ def wants_color(fd: int) -> bool:
 
 
 def render(finding: Finding, *, color: bool = False) -> str:
-    return _export([*_Layout(finding).lines(), Text()], color)
+    return export([*_Layout(finding).lines(), Text()], color)
 
 
 def summary(findings: Sequence[Finding], *, color: bool = False) -> str:
@@ -36,7 +36,7 @@ def summary(findings: Sequence[Finding], *, color: bool = False) -> str:
         if counts:
             repeats = f" ({sum(counts)} occurrences)" if sum(counts) > len(counts) else ""
             parts.append(Text(f"{len(counts)} {level}{'s' * (len(counts) > 1)}{repeats}", _STYLES[level]))
-    return _export([Text("foothill: ") + Text(", ").join(parts)], color)
+    return export([Text("foothill: ") + Text(", ").join(parts)], color)
 
 
 def notes(finding: Finding) -> Iterator[str]:
@@ -118,7 +118,7 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
-def _export(lines: list[Text], color: bool) -> str:
+def export(lines: list[Text], color: bool) -> str:
     output = io.StringIO()
     console = Console(file=output, force_terminal=color, color_system="standard" if color else None)
     console.print(Text("\n").join(lines), soft_wrap=True, end="")

@@ -29,6 +29,7 @@ from foothill.runtime.lane import Abandoned, Lane
 from foothill.runtime.launch import POINTER_BYTES, Arguments, HostArguments, KernelFault, Launch, Shape, StoppedCore
 from foothill.runtime.memory import Allocation, Device
 from foothill.runtime.process import Process
+from foothill.runtime.recording import Recording
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 
@@ -185,6 +186,7 @@ class KernelLaunch(Launch):
                 data, copy = self.arguments.placed_at(extent.start), range(extent.start, extent.end)
             outcome = self._execute(lane, data)
             findings = [self._finding(process, each) for each in outcome.problems if each.kind != time_outs.KIND]
+        if outcome.log and os.environ.get('DUMP_LOG'): Path(os.environ['DUMP_LOG']).write_bytes(outcome.log)
         if outcome.output:
             lane.output.append(outcome.output)
         if outcome.polled:
@@ -240,6 +242,7 @@ class KernelLaunch(Launch):
             kernel.cube_cores,
             kernel.vector_cores,
             math.ceil(self._limit.seconds * 1e6) if self._limit else 0,
+            process.machine.part(Recording).journal is not None,
             serial=kernel.has_threads,
         )
 

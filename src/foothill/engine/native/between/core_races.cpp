@@ -30,6 +30,7 @@ struct Access {
   const Traffic::Record* record;
 
   const Traffic::Epoch& epoch() const { return core->traffic.epochs()[record->stamp.epoch]; }
+  Recorder::Moment moment() const { return {core->assignment().number, record->stamp.pipe, record->stamp.time}; }
   bool operator==(const Access& other) const { return record == other.record; }
 };
 
@@ -139,6 +140,7 @@ class Replay {
                              {"other_on_cube", there.core->on_cube()},
                              {"other_core", there.epoch().block}},
                             here.epoch().block);
+    if (here.core->recorder) here.core->recorder->note_race(record.stamp.origin, here.moment(), other.stamp.origin, there.moment());
   }
 
   RangeMap<bool> polled_, written_;

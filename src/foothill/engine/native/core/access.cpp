@@ -46,6 +46,7 @@ char* Core::access_scalar(Origin origin, const abi::Operand& operand, uint64_t s
   range = {address, address + size};
   record(origin, Pipe::S, operand.memory, 0, std::array{range}, range, writes ? Effect::kWrite : Effect::kRead);
   if (operand.memory == Memory::GM) record_scalar(origin, range, writes);
+  if (recorder) recorder->note_scalar(origin, operand.memory, range.shifted(-local_base(operand.memory)), writes);
   if (writes) {
     written_bits(address).assign(range, true);
   } else if (written_bits(address).none(range)) {
@@ -137,6 +138,9 @@ void Core::record(Origin origin, Pipe pipe, Memory memory, uint64_t address, con
             {"other_pipe", other.pipe},
             {"other_writes", other.writes}},
            other.origin);
+    if (!recorder) return;
+    uint32_t core = assignment_.number;
+    recorder->note_race(origin, {core, pipe, ordering.time(pipe)}, other.origin, {core, other.pipe, other.time});
   });
 }
 

@@ -15,6 +15,7 @@
 #include "core/ordering.h"
 #include "core/problems.h"
 #include "library/queues.h"
+#include "profile/recorder.h"
 #include "worker/fiber.h"
 #include "worker/image.h"
 
@@ -143,6 +144,7 @@ class Core {
   template <class Attempt>
   void wait_until(Origin origin, int flag, Attempt attempt) {
     for (uint64_t seen = 0; !meeting().try_once(seen, attempt);) go_on_waiting(origin, flag);
+    if (recorder) recorder->step(origin);
   }
 
   void report(const char* kind, Origin origin, Facts facts, Origin other = {});
@@ -173,6 +175,7 @@ class Core {
   Spans spans[4];                 // for the current instruction's operands
   Spans whole_span;               // Step's own
   RangeMap<Origin> taint_causes;  // for never-written values in the core: the instruction that brought them in
+  std::unique_ptr<Recorder> recorder;  // only if the launch is profiled
 
   // While the core runs SIMT threads: all of them, and the number of the one that runs.
   simt::Block* threads = nullptr;

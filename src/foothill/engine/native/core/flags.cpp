@@ -26,6 +26,7 @@ void Flags::for_each(Flag::State state, Visit visit) {
 void Flags::set(Origin origin, Pipe source, Pipe destination, int id) {
   Flag* flag = find(origin, source, destination, id);
   if (flag == nullptr) return;
+  if (core_.recorder) core_.recorder->step(origin);
   if (source == destination) return core_.ordering.drain(source);
   Ordering::Clock clock = core_.ordering.release(source);
   Facts facts = {{"source", source}, {"destination", destination}, {"id", id}};
@@ -45,6 +46,7 @@ void Flags::wait(Origin origin, Pipe source, Pipe destination, int id) {
     core_.ordering.acquire(destination, flag->clock);
     flag->state = Flag::State::kClear;
     --set_count_;
+    if (core_.recorder) core_.recorder->step(origin);
     return;
   }
   // Only this pipe stalls, so the set may still come. Going on as if it had keeps false races away.
@@ -59,6 +61,7 @@ void Flags::barrier(Origin origin, Pipe pipe) {
   if (pipe != Pipe::ALL) return core_.ordering.drain(pipe);
   fail_if_awaited();
   core_.ordering.drain_all();
+  if (core_.recorder) core_.recorder->step(origin, true);
 }
 
 void Flags::fail_if_awaited() {

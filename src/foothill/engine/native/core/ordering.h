@@ -30,6 +30,7 @@ class Ordering {
   struct Conflict {
     Origin origin;
     Pipe pipe;
+    uint64_t time;
     bool writes;
     Range range;
   };
@@ -50,6 +51,7 @@ class Ordering {
   }
 
   uint64_t time(Pipe pipe) { return issued(pipe); }  // of its current instruction
+  Clock& known(Pipe pipe) { return known_[static_cast<int>(pipe)]; }
   uint64_t drained(Pipe pipe) { return known(pipe)[static_cast<int>(pipe)]; }
 
   // The hardware makes the current instruction wait for those of `other` that it conflicts with.
@@ -70,7 +72,7 @@ class Ordering {
       for (Range range : ranges) {
         past.stamps.for_each(range.shifted(base), [&](Range part, const Stamp& stamp) {
           bool automatic = automatic_ && !(asc_calls_ && (is_asc_call(origin) || is_asc_call(stamp.origin)));
-          if (!follows(pipe, other, stamp.time, automatic)) on_race(Conflict{stamp.origin, other, other_writes, part});
+          if (!follows(pipe, other, stamp.time, automatic)) on_race(Conflict{stamp.origin, other, stamp.time, other_writes, part});
         });
       }
     }
@@ -153,7 +155,6 @@ class Ordering {
   }
 
   uint64_t& issued(Pipe pipe) { return issued_[static_cast<int>(pipe)]; }
-  Clock& known(Pipe pipe) { return known_[static_cast<int>(pipe)]; }
 
   bool automatic_ = false, asc_calls_ = false;
   unsigned interlocked_ = 0;  // a bit for each pipe

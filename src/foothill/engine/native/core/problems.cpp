@@ -17,6 +17,8 @@ std::string quoted(const char* text) {
   return json + '"';
 }
 
+}  // namespace
+
 std::string fields(Facts facts) {
   std::string json;
   for (const Fact& fact : facts) {
@@ -30,8 +32,6 @@ std::string object(Origin origin, uint64_t image_base) {
   uint64_t address = origin.pc != nullptr ? reinterpret_cast<uint64_t>(origin.pc) - image_base : 0;
   return '{' + fields({{"address", address}, {"name", origin.name}, {"argument", origin.argument}}) + '}';
 }
-
-}  // namespace
 
 void Problems::add(const char* kind, Origin origin, Origin other, Facts facts, int64_t block, int32_t thread) {
   auto [at, is_new] = entries_.try_emplace({kind, origin.pc, other.pc});

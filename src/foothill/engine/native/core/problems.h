@@ -32,6 +32,10 @@ struct Fact {
 
 using Facts = std::initializer_list<Fact>;
 
+// As JSON: the fields of an object, and a whole one.
+std::string fields(Facts facts);
+std::string object(Origin origin, uint64_t image_base);
+
 // The problems of one core during one launch, with repeats folded.
 class Problems {
  public:

@@ -14,10 +14,12 @@ const Spans& whole(Core& core, uint64_t bytes) {
 Step::Step(Core& core, Origin origin, Pipe pipe) : core_(core), origin_(origin), pipe_(pipe) {
   core.traffic.settle();
   core.ordering.issue(pipe);
+  if (core.recorder) entry_ = core.recorder->begin(origin, pipe);
 }
 
 const char* Step::read(int argument, const abi::Operand& operand, const Spans& spans) {
   uint64_t address = core_.access(origin_.with(argument), pipe_, operand, spans, Effect::kRead);
+  if (core_.recorder) core_.recorder->note_operand(entry_, operand, spans, false);
   if (operand.memory == Memory::GM) {
     fetching_ = spans.ranges().size() == 1 ? address + spans.hull().start : 0;
   } else if (!spans.ranges().empty()) {
@@ -35,6 +37,7 @@ char* Step::write(int argument, const abi::Operand& operand, const Spans& spans)
   bool global = operand.memory == Memory::GM;
   atomic_ = global && core_.atomics.enabled(), stores_ |= global;
   uint64_t address = core_.access(origin, pipe_, operand, spans, atomic_ ? Effect::kAtomic : Effect::kWrite);
+  if (core_.recorder) core_.recorder->note_operand(entry_, operand, spans, true);
   const WrittenBits& bits = core_.written_bits(address);
   for (Range span : spans.ranges()) {
     Range range = span.shifted(address);

@@ -17,6 +17,12 @@ class Step {
   Step(const Step&) = delete;
   ~Step() {
     if (stores_) core_.traffic.end_stores(digest_);
+    if (core_.recorder) core_.recorder->end(entry_);
+  }
+
+  // For the cost model, where the bytes do not tell: its repeats, or the fractals that it multiplies.
+  void takes_rounds(uint64_t rounds, uint32_t lane_bits) {
+    if (core_.recorder) core_.recorder->note_rounds(entry_, rounds, lane_bits);
   }
 
   // The hardware itself makes this instruction wait for earlier ones of `pipe` that touch the same bytes.
@@ -72,6 +78,7 @@ class Step {
   Origin origin_;
   Pipe pipe_;
   bool tainted_ = false, atomic_ = false, stores_ = false;  // the last two are about GM
+  uint32_t entry_ = Recorder::kNone;
   uint64_t digest_ = 0;
   std::optional<uint64_t> fetching_;  // if it reads GM: from where, or 0 if from several places
   int tainted_argument_ = -1;

@@ -47,6 +47,11 @@ struct Hf32 {
   bool enabled = false, ties_away = false;
 };
 
+// HF32 has the speed of the narrower types.
+inline uint32_t product_bits(Core& core, Type type) {
+  return type == Type::kFloat && core.unit<Hf32>().enabled ? 16 : element_bits(type);
+}
+
 // A line full of one value.
 struct Line {
   Line(uint32_t value, Type type) {

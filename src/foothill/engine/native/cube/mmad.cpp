@@ -170,6 +170,7 @@ void mmad(Core& core, Origin origin, const abi::Mmad& mmad) {
   // Only a small product can still be in the pipeline when the next one reads its sums.
   bool small = mmad.m / kLines * (mmad.n / kLines) < kLeastPipelinedFractals;
   Step step(core, origin, Pipe::M);
+  step.takes_rounds(left.panels * right.panels * right.depth, product_bits(core, mmad.left_type));
   if (!small || !accumulates) step.interlock(Pipe::M);
   UnitFlags& flags = core.unit<UnitFlags>();
   if (mmad.unit_flag != 0 && flags.handed_back(in_l0c)) step.interlock(Pipe::FIX);

@@ -112,6 +112,7 @@ uint64_t add_array(Core& core, Origin origin, const abi::Array& array) {
       report_shared_bytes(core, other.created, buffer);
   }
   all.buffers.emplace(++all.last_id, buffer);
+  if (core.recorder) core.recorder->note_buffer(buffer.memory, buffer.range, buffer.created, buffer.array_name);
 
   std::vector<uint32_t>& windows = core.unit<Arrays>().in(memory).windows;
   uint64_t step = window_bytes(core, memory), window = (windows.size() + 1) * step;

@@ -117,6 +117,7 @@ void create(Core& core, Origin origin, abi::CreateQueue& recipe) {
                                  plain ? State::kHeld : State::kFree,
                                  {},
                                  recipe.queue});
+    if (core.recorder) core.recorder->note_buffer(memory, buffer.range, origin);
     if (in_place && core.has(producer) && core.has(consumer)) {
       buffer.forward_id = core.flags.take_id(origin, producer, consumer);
       buffer.backward_id = core.flags.take_id(origin, consumer, producer);
@@ -135,6 +136,7 @@ void place(Core& core, Origin origin, const abi::PlaceBuffer& placing) {
   Range range{placing.offset, placing.offset + round_up(placing.bytes, kBlockBytes)};
   check_fits(core, origin, pool, memory, range.end);
   core.unit<Buffers>().find(queue.first_buffer + placing.index)->range = range;
+  if (core.recorder) core.recorder->note_buffer(memory, range, origin);
 }
 
 void carve(Core& core, Origin origin, abi::CarvePool& carving) {

@@ -48,6 +48,7 @@ void declare(Core& core, Origin origin, abi::DeclareTensor& tensor) {
     tensor.result.id = tensors.ids[key] = ++all.last_id;
     Owner owner = tensor.source == Source::kAllocator ? Owner::kAllocator : Owner::kAddress;
     all.buffers.emplace(tensor.result.id, Buffer{owner, memory, range, origin});
+    if (core.recorder) core.recorder->note_buffer(memory, range, origin);
   } else {
     tensors.incomplete = true;
   }

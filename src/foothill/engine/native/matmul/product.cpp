@@ -2,7 +2,7 @@
 #include <cfloat>
 
 #include "core/numbers.h"
-#include "matmul/object.h"
+#include "matmul/costs.h"
 #include "vector/mask.h"
 
 namespace foothill::engine::matmul {
@@ -138,8 +138,10 @@ Part read_operand(Core& core, Origin origin, const Matmul& matmul, bool is_a, co
             {0, tile.depth, 0, 1},
             {reinterpret_cast<const char*>(&*matmul.scalar), nullptr}};
   }
-  return !is_a && matmul.options().sparse ? read_sparse(core, origin, matmul, window)
-                                          : read(core, origin, matmul, matrix, window);
+  if (!is_a && matmul.options().sparse) return read_sparse(core, origin, matmul, window);
+  Part part = read(core, origin, matmul, matrix, window);
+  if (core.recorder && matrix.place.parcel == nullptr) record_load(core, matmul, is_a);
+  return part;
 }
 
 // Two weights stand for four. The first one's index counts from the first of them, and the second's from the second.
@@ -263,6 +265,7 @@ void compute(Core& core, Origin origin, Matmul& matmul, const Tile& tile, bool a
   for (Tile piece = tile; piece.k < tile.k + tile.depth; piece.k += at_once) {
     piece.depth = std::min(at_once, tile.k + tile.depth - piece.k);
     Part a = read_operand(core, origin, matmul, true, piece), b = read_operand(core, origin, matmul, false, piece);
+    if (core.recorder) record_product(core, origin, matmul, piece, !adds && piece.k == tile.k);
     note_unwritten(core, matmul, matmul.sums.rows, a), note_unwritten(core, matmul, matmul.sums.columns, b);
     multiply_add(core, matmul, a, b, piece.depth);
   }

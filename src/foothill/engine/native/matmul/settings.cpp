@@ -77,6 +77,7 @@ uint64_t reserve(Core& core, Origin origin, uint32_t pool_number, Memory memory,
   uint64_t held = core.on_cube() ? std::clamp<int64_t>(share, 0, capacity - others) : bytes;
   if (reserved.start + held > reserved.end) pool.sizes.emplace_back(memory, reserved.start + held - reserved.end);
   reserved.end = std::max(reserved.end, reserved.start + held), next = std::max(next, reserved.end);
+  if (core.recorder) core.recorder->note_buffer(memory, {reserved.start, reserved.start + bytes}, origin, "Matmul");
   return reserved.start;
 }
 

@@ -48,6 +48,7 @@ void Block::run(Core& core, Origin origin, const abi::RunThreads& call) {
   *call.block_dimensions = size, *call.grid_dimensions = grid;
   *call.block_index = {number_ % grid.x, number_ / grid.x % grid.y, number_ / grid.x / grid.y};
   core.threads = this;
+  if (core.recorder) core.recorder->ran_threads = true;
   run_threads();
   core.threads = nullptr;
   if (!call.whole_kernel) pass_barrier();  // the next call follows this one

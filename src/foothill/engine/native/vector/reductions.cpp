@@ -138,6 +138,7 @@ void reduce_groups(Core& core, Origin origin, const abi::Reduce& instruction) {
   Layout layout = Layout::strided(8 * sizeof(T), {static_cast<uint16_t>(instruction.block_stride),
                                                   static_cast<uint16_t>(instruction.repeat_stride)});
   Shuffle step(core, origin);
+  step.takes_rounds(repeats.count(), 8 * sizeof(T));
   Tensor source = step.read(1, instruction.source, repeats.cover(layout, core.spans[1]));
   Tensor destination = step.write(0, instruction.destination, results, std::min(row_bytes, kBlockBytes));
 
@@ -230,6 +231,7 @@ void reduce_to_one(Core& core, Origin origin, const abi::ReduceAll& instruction)
 
   Layout layout = Layout::strided(8 * sizeof(T), {1, static_cast<uint16_t>(instruction.repeat_stride)});
   Shuffle step(core, origin);
+  step.takes_rounds(repeats.count(), 8 * sizeof(T));
   Tensor source = step.read(1, instruction.source, repeats.cover(layout, core.spans[1]));
 
   bool sums = instruction.reduction == Reduction::kSum, written = true;

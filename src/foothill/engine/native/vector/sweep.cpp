@@ -80,6 +80,7 @@ void Sweep::run(Work& work) {
   }
 
   Step step(core_, origin_, Pipe::V);
+  step.takes_rounds(repeats_.count(), kRepeatBytes * 8 / repeats_.lanes());
   uint64_t total = repeats_.leading();
   auto adjoins = [&](const Layout& layout) {
     return layout.first_byte == 0 &&

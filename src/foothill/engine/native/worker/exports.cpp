@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "profile/log.h"
 #include "worker/crew.h"
 
 namespace foothill::engine {
@@ -19,6 +20,7 @@ struct Outcome {
   Bytes summary;  // JSON
   Bytes output;
   Bytes touched[kUseCount];  // ranges of global memory
+  Bytes log;  // if it was asked for
 };
 
 Chip chip;
@@ -104,8 +106,8 @@ const Outcome* foothill_launch(const char* cube_image, const char* vector_image,
                                const Shape* shape, const char* arguments, uint64_t argument_bytes, uint64_t owner,
                                uint64_t block_count, uint64_t groups, uint64_t automatic_sync, uint64_t tiling_key,
                                uint32_t cube_cores, uint32_t vector_cores, uint64_t limit_microseconds,
-                               uint64_t thread_count) {
-  static std::string summary, output;
+ uint64_t records, uint64_t thread_count) {
+  static std::string summary, output, log;
   static std::vector<Range> touched[kUseCount];
   static Outcome outcome;
   Launch launch{memory,     owner, {arguments, argument_bytes}, static_cast<int64_t>(block_count), automatic_sync != 0,
@@ -118,13 +120,15 @@ const Outcome* foothill_launch(const char* cube_image, const char* vector_image,
     if (vector_image != nullptr) assign(crew, launch, vector_image, on_vector, false, groups);
   } catch (const std::exception& error) {
     summary = error.what();
-    return &(outcome = {{nullptr, 0}, {summary.data(), summary.size()}, {}});  // no summary, and the reason as output
+    return &(outcome = {{nullptr, 0}, {summary.data(), summary.size()}, {}, {}});  // no summary, and the reason as output
   }
   launch.meeting.open(crew.size());
+  if (records) start_recording(crew);
   run_cores(crew, thread_count, limit_microseconds);
   judge_cores(crew, launch);
   summary = summary_of(crew), output = output_of(crew);
-  outcome = {{summary.data(), summary.size()}, {output.data(), output.size()}, {}};
+  std::string(records ? take_log(crew) : "").swap(log);  // which lets go of the last one
+  outcome = {{summary.data(), summary.size()}, {output.data(), output.size()}, {}, {log.data(), log.size()}};
   for (Use use : {kRead, kWritten, kPolled}) {
     touched[use] = touched_by(crew, use);
     outcome.touched[use] = {touched[use].data(), touched[use].size() * sizeof(Range)};

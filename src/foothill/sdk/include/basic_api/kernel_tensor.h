@@ -91,15 +91,19 @@ class GlobalTensor : public foothill::Shaped<T> {
 
   // L2 is coherent, so the hint changes a card's speed and no result.
   template <CacheRwMode rwMode = CacheRwMode::RW>
-  FOOTHILL_INLINE void SetL2CacheHint(CacheMode) {}
+  FOOTHILL_INLINE void SetL2CacheHint(CacheMode mode) {
+    constexpr auto accesses = static_cast<uint32_t>(rwMode);
+    past_l2_ = mode == CacheMode::CACHE_MODE_DISABLE ? past_l2_ | accesses : past_l2_ & ~accesses;
+  }
 
   FOOTHILL_INLINE foothill::abi::Operand operand(uint64_t offset = 0) const {
-    return {reinterpret_cast<uint64_t>(GetPhyAddr(offset)), 0, foothill::abi::Memory::GM};
+    return {reinterpret_cast<uint64_t>(GetPhyAddr(offset)), past_l2_, foothill::abi::Memory::GM};
   }
 
  private:
   PrimType* data_ = nullptr;
   uint64_t size_ = 0;
+  uint32_t past_l2_ = 0;
 };
 
 template <class T>

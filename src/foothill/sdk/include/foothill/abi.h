@@ -11,7 +11,7 @@ namespace foothill::abi {
 
 struct Operand {
   uint64_t address;  // in GM, or else an offset into the core's memory
-  uint32_t buffer;   // the TPipe buffer that the tensor came from, or 0
+  uint32_t buffer;   // the TPipe buffer that the tensor came from, or 0; in GM, the CacheRwMode that bypasses L2
   Memory memory;
 };
 

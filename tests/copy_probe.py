@@ -68,7 +68,7 @@ def probes(sdk):
     @functools.cache
     def start(arch):
         card = stack.enter_context(card_process.running(sdk, Settings.resolve({}, CHIPS[arch])))
-        program = built(sdk, Path(__file__).with_name("copies.asc"), f"--npu-arch=dav-{arch}", "-O0")
+        program = built(sdk, Path(__file__).parent / "kernels/copies.asc", f"--npu-arch=dav-{arch}", "-O0")
         environment = clean_environment(FOOTHILL_CARD=str(card.socket))
         process = subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         return Probe(stack.enter_context(process), new_findings(card))
