@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from foothill.python_api.public import *  # noqa: F403
 
 __all__ = [  # noqa: F405
+    "Advice",
     "Array",
     "Card",
     "CompileError",
     "Error",
+    "Estimate",
     "Event",
     "Finding",
     "FindingError",
@@ -26,6 +28,7 @@ __all__ = [  # noqa: F405
     "Module",
     "Parameter",
     "Place",
+    "Profile",
     "Stream",
     "__version__",
 ]

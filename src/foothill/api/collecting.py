@@ -49,9 +49,9 @@ def _describe(finding: Finding) -> dict[str, object]:
         "help": finding.fix,
         "count": finding.count,
         "text": terminal.render(finding).rstrip(),
-        "places": [_place(label.location) for label in (finding.primary, *finding.related, *finding.mentions)],
+        "places": [place(label.location) for label in (finding.primary, *finding.related, *finding.mentions)],
     }
 
 
-def _place(location: Location) -> tuple[str, int, str]:
+def place(location: Location) -> tuple[str, int, str]:
     return location.path, location.line, location.text.strip()

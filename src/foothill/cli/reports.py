@@ -1,6 +1,7 @@
 """What `foothill run` makes of the record of a run."""
 
 import shlex
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,7 +23,10 @@ def make(
 ) -> None:
     run = journal.read(records, Run(chip, shlex.join(command)))
     if summary:
-        raise UsageError(f"--profile is unsupported: {len(run.launches)} launches")
+        from foothill.findings.terminal import wants_color
+        from foothill.profiling.summary import render
+
+        print(render(run.launches, chip, color=wants_color(2)), file=sys.stderr)
 
     if trace:
         raise UsageError("--trace is unsupported")

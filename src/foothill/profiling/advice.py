@@ -132,7 +132,9 @@ def _tiny_copies(case: Case, block: NDArray[np.intp]) -> Iterator[Advice]:
 
 def _idle_cores(case: Case) -> Iterator[Advice]:
     cubes = sum(core.on_cube for core in case.log.cores)
-    kind, used, available = ("cube", cubes, case.chip.cube_cores) if cubes else ("vector", len(case.log.cores), case.chip.vector_cores)
+    kind, used, available = (
+        ("cube", cubes, case.chip.cube_cores) if cubes else ("vector", len(case.log.cores), case.chip.vector_cores)
+    )
     if case.length < _LONG_MICROSECONDS * case.chip.megahertz or case.memory_cycles > case.length / 2:
         return
     if used <= available / 2:

@@ -29,14 +29,18 @@ def route_name(source: int, destination: int) -> str:
 def costs_of(log: Log, rates: Rates) -> Costs:
     entries = log.entries
     pipe, reads, writes = entries["pipe"], entries["source"] == Memory.GM, entries["destination"] == Memory.GM
-    traffic = (entries["bytes"].astype(np.int64) + _LINE_BYTES * entries["straddlers"].astype(np.int64)) * (reads | writes)
+    traffic = (entries["bytes"].astype(np.int64) + _LINE_BYTES * entries["straddlers"].astype(np.int64)) * (
+        reads | writes
+    )
     busy = np.select(
         [pipe == Pipe.S, pipe == Pipe.V, pipe == Pipe.M],
         [entries["scalar_accesses"] * rates.scalar_access_cycles, _vector(log, rates), _product(entries, rates)],
         _copy(entries, traffic, rates),
     )
     latency = np.select([traffic == 0, reads], [0, rates.read_latency_cycles], rates.write_latency_cycles)
-    return Costs(entries["scalar_steps"] * float(rates.scalar_step_cycles), busy.astype(float), latency.astype(float), traffic)
+    return Costs(
+        entries["scalar_steps"] * float(rates.scalar_step_cycles), busy.astype(float), latency.astype(float), traffic
+    )
 
 
 def _vector(log: Log, rates: Rates) -> Cycles:

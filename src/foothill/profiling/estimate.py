@@ -60,11 +60,11 @@ class Estimate:
     blocks: int
     microseconds: float
     used_cores: Mapping[str, int]  # by kind, "cube" or "vector"
-    busy: Mapping[str, float]  # each pipe's share of the time, on its busiest kind of core: "MTE2", or "cube MTE2"
-    bounding_pipe: str  # a key of `busy`, or nothing if the kernel has no instruction
+    busy: Mapping[str, float]  # each pipe's share of the time, as a mean of the cores: "MTE2", or "cube MTE2"
+    bounding_pipe: str  # the busiest of any core, or nothing if the kernel has no instruction
     moved_bytes: Mapping[str, int]  # by route, such as "GM>UB"
     peak_bytes: Mapping[str, int]  # of one core, by memory
     buffers: tuple[Buffer, ...]
     advice: tuple[Advice, ...]
     caveats: tuple[str, ...]  # what the figures leave out
-    schedule: Schedule | None  # None if it was not asked for, or the run has too many instructions to keep them all
+    schedule: Schedule | None  # None if it was not asked for, or the run has too many instructions to keep them

@@ -13,7 +13,7 @@ from foothill.findings import generated
 from foothill.findings.location import Location
 from foothill.findings.site import locate
 from foothill.profiling import advice
-from foothill.profiling.costs import Costs, costs_of, route_name
+from foothill.profiling.costs import Costs, Cycles, costs_of, route_name
 from foothill.profiling.estimate import Buffer, Call, Estimate, Schedule
 from foothill.profiling.memory_system import MemorySystem
 from foothill.profiling.scheduling import Times, schedule
@@ -26,8 +26,6 @@ def estimate(
     blocks: int,
     launched_at: Location,
     image_of: Callable[[bool], str],
-    *,
-    keeps_schedule: bool,
 ) -> Estimate:
     """`image_of` gives the kernel's image for cube cores, or for the others."""
     figures = rates.of(chip.arch, chip.name)
@@ -41,7 +39,7 @@ def estimate(
     start = figures.start_microseconds + figures.start_microseconds_per_core * len(log.cores)
     length = float(times.done.max(initial=0))
     microseconds = start + length / chip.megahertz
-    busy = _busy_shares(log, costs, times, microseconds * chip.megahertz)
+    busy = _busy_cycles(log, costs, times) / (microseconds * chip.megahertz)
     kinds = [_kind(core.on_cube, chip) for core in log.cores]
     case = advice.Case(log, costs, times, calls, chip, blocks, launched_at, length, memory.memory_cycles)
     return Estimate(
@@ -49,14 +47,14 @@ def estimate(
         blocks,
         microseconds,
         used_cores={kind: kinds.count(kind) for kind in kinds},
-        busy=busy,
-        bounding_pipe=max(busy, key=busy.__getitem__, default=""),
+        busy=_busy_shares(log, busy),
+        bounding_pipe=_pipe_name(log, *divmod(int(busy.argmax()), Pipe.ALL)) if busy.any() else "",
         moved_bytes=_moved_bytes(log),
         peak_bytes=_peak_bytes(log),
         buffers=tuple(_buffers(log, calls)),
         advice=advice.advise(case),
         caveats=tuple(_caveats(log, chip, figures.checked_on)),
-        schedule=_schedule(log, times, kinds, calls, start, chip.megahertz) if keeps_schedule else None,
+        schedule=_schedule(log, times, kinds, calls, start, chip.megahertz),
     )
 
 
@@ -64,25 +62,37 @@ def _kind(on_cube: bool, chip: Chip) -> str:
     return "cube" if on_cube or not chips.ARCHITECTURES[chip.arch].split_cores else "vector"
 
 
-def _busy_shares(log: Log, costs: Costs, times: Times, cycles: float) -> dict[str, float]:
-    """As in the vendor's profiler, each is the mean of the cores."""
-    on_cube = np.array([core.on_cube for core in log.cores])
-    shares = {}
-    for kind in dict.fromkeys(on_cube.tolist()):
-        own = on_cube[times.core] == kind
-        busy = np.bincount(log.entries["pipe"][own], (times.end - times.start)[own], Pipe.ALL).astype(float)
-        busy[Pipe.S] += costs.issue[own].sum()
-        prefix = "" if on_cube.all() or not on_cube.any() else "cube " if kind else "vector "
-        for pipe in np.flatnonzero(busy).tolist():
-            shares[prefix + Pipe(pipe).name] = float(busy[pipe] / (on_cube == kind).sum() / cycles)
-    return shares
+def _busy_cycles(log: Log, costs: Costs, times: Times) -> Cycles:
+    """By core and pipe."""
+    tracks, count = times.core.astype(int) * Pipe.ALL + log.entries["pipe"], len(log.cores)
+    busy = np.bincount(tracks, times.end - times.start, count * Pipe.ALL).astype(float).reshape(count, Pipe.ALL)
+    busy[:, Pipe.S] += np.bincount(times.core, costs.issue, count)
+    return busy
+
+
+def _pipe_name(log: Log, core: int, pipe: int) -> str:
+    mixed = log.cores[0].on_cube != log.cores[-1].on_cube
+    return ("cube " if log.cores[core].on_cube else "vector ") * mixed + Pipe(pipe).name
+
+
+def _busy_shares(log: Log, busy: Cycles) -> dict[str, float]:
+    """As in the vendor's profiler, each is the mean of the cores of its kind."""
+    kinds = [core.on_cube for core in log.cores]
+    return {
+        _pipe_name(log, kinds.index(kind), pipe): share
+        for kind in dict.fromkeys(kinds)
+        for pipe, share in enumerate(busy[np.equal(kinds, kind)].mean(0).tolist())
+        if share
+    }
 
 
 def _moved_bytes(log: Log) -> dict[str, int]:
     copies = log.entries[~np.isin(log.entries["pipe"], (Pipe.S, Pipe.V, Pipe.M))]
     sums = np.bincount(copies["source"].astype(int) * len(Memory) + copies["destination"], copies["bytes"])
     routes = (divmod(route, len(Memory)) for route in np.flatnonzero(sums).tolist())
-    return {route_name(*route): int(sums[route[0] * len(Memory) + route[1]]) for route in routes if Memory.MAX not in route}
+    return {
+        route_name(*route): int(sums[route[0] * len(Memory) + route[1]]) for route in routes if Memory.MAX not in route
+    }
 
 
 def _peak_bytes(log: Log) -> dict[str, int]:

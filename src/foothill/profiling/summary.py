@@ -16,7 +16,9 @@ _MAX_KERNELS = 20
 def render(launches: Sequence[Launch], chip: Chip, *, color: bool = False) -> str:
     """Launches of one kernel from one line are shown together, by the longest of them. The costliest come first."""
     if not launches:
-        return "foothill: no kernel ran on the AI cores, so there is nothing to estimate; aclnn operators get no estimate"
+        return (
+            "foothill: no kernel ran on the AI cores, so there is nothing to estimate; aclnn operators get no estimate"
+        )
     groups: dict[object, list[Launch]] = {}
     for launch in launches:
         groups.setdefault((launch.estimate.kernel, launch.estimate.blocks, launch.location), []).append(launch)

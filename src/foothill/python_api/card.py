@@ -22,11 +22,12 @@ from foothill.card.wire import Disconnected
 from foothill.engine import binary
 from foothill.errors import UsageError
 from foothill.findings import suppressions as suppression_files
-from foothill.python_api import arrays, graphs
+from foothill.python_api import arrays, graphs, profiles
 from foothill.python_api.arrays import Array, Shape
 from foothill.python_api.errors import CompileError, Error, Finding
 from foothill.python_api.graphs import Graph
 from foothill.python_api.kernels import Module
+from foothill.python_api.profiles import Profile
 from foothill.python_api.session import Session
 from foothill.python_api.streams import Stream, Work
 from foothill.sdk import tree
@@ -187,6 +188,10 @@ class Card:
     def capture(self) -> AbstractContextManager[Graph]:
         """The work in its `with` block does not run, but makes up the graph."""
         return graphs.capture(self._work)
+
+    def profile(self) -> AbstractContextManager[Profile]:
+        """Estimates the kernels that run in its `with` block. It waits for all streams before and after that."""
+        return profiles.profile(self._session, self.synchronize)
 
     def synchronize(self) -> None:
         """Waits for all streams, and raises what was found."""

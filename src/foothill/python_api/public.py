@@ -12,5 +12,8 @@ from foothill.python_api.errors import Place as Place
 from foothill.python_api.graphs import Graph as Graph
 from foothill.python_api.kernels import Kernel as Kernel
 from foothill.python_api.kernels import Module as Module
+from foothill.python_api.profiles import Advice as Advice
+from foothill.python_api.profiles import Estimate as Estimate
+from foothill.python_api.profiles import Profile as Profile
 from foothill.python_api.streams import Event as Event
 from foothill.python_api.streams import Stream as Stream

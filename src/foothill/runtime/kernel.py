@@ -3,6 +3,7 @@
 import math
 import os
 import platform
+import time
 from array import array
 from contextlib import ExitStack
 from copy import copy as shallow_copy
@@ -25,11 +26,11 @@ from foothill.runtime import threads
 from foothill.runtime.access import declare, judge_on_device
 from foothill.runtime.binary import Binary, Function
 from foothill.runtime.debugging import Debugging
+from foothill.runtime.estimates import Estimates
 from foothill.runtime.lane import Abandoned, Lane
 from foothill.runtime.launch import POINTER_BYTES, Arguments, HostArguments, KernelFault, Launch, Shape, StoppedCore
 from foothill.runtime.memory import Allocation, Device
 from foothill.runtime.process import Process
-from foothill.runtime.recording import Recording
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 
@@ -178,7 +179,7 @@ class KernelLaunch(Launch):
         self.shape = Shape(shape.grid, shape.block, shape.dynamic_bytes, self.function.kernel.static_bytes)
 
     def run(self, lane: Lane) -> None:
-        process, name = lane.process, self.function.kernel.name
+        process, name, start_ns = lane.process, self.function.kernel.name, time.monotonic_ns()
         with ExitStack() as stack:
             data, copy = self._data(), range(0)
             if isinstance(self.arguments, HostArguments) and self.arguments.placeholders:
@@ -186,7 +187,8 @@ class KernelLaunch(Launch):
                 data, copy = self.arguments.placed_at(extent.start), range(extent.start, extent.end)
             outcome = self._execute(lane, data)
             findings = [self._finding(process, each) for each in outcome.problems if each.kind != time_outs.KIND]
-        if outcome.log and os.environ.get('DUMP_LOG'): Path(os.environ['DUMP_LOG']).write_bytes(outcome.log)
+        if outcome.log:
+            process.machine.part(Estimates).add(lane, self, self._device.index, outcome.log, start_ns)
         if outcome.output:
             lane.output.append(outcome.output)
         if outcome.polled:
@@ -203,7 +205,7 @@ class KernelLaunch(Launch):
             raise self._unfinished(outcome.failure)
         cores = tuple(StoppedCore(*each) for each in outcome.stopped)
         if overdue := [each for each in outcome.problems if each.kind == time_outs.KIND]:
-            first, *others = time_outs.places(overdue, self._image) or self._origins[:1]
+            first, *others = time_outs.places(overdue, self.image) or self._origins[:1]
             scope = f"kernel {name}"
             mentions = tuple(each for each in self._origins if each != first)
             raise self._overdue(first, cores, related=tuple(others), mentions=mentions, scope=scope)
@@ -242,7 +244,7 @@ class KernelLaunch(Launch):
             kernel.cube_cores,
             kernel.vector_cores,
             math.ceil(self._limit.seconds * 1e6) if self._limit else 0,
-            process.machine.part(Recording).journal is not None,
+            process.machine.part(Estimates).are_wanted(process),
             serial=kernel.has_threads,
         )
 
@@ -260,21 +262,21 @@ class KernelLaunch(Launch):
             raise Abandoned
         return outcome
 
-    def _image(self, on_cube: bool) -> str:
+    def image(self, on_cube: bool) -> str:
         return self.function.image("cube" if on_cube else "vector")
 
     def _finding(self, process: Process, problem: Problem) -> Finding:
         if problem.kind in ("stray", "overrun"):  # the card knows more about global memory than the engine
             extent, site = (
                 Extent(problem.facts["start"], problem.facts["size"]),
-                diagnoses.site_of(problem.origin, problem.on_cube, self._image),
+                diagnoses.site_of(problem.origin, problem.on_cube, self.image),
             )
             access = declare(process, site, extent, writes=bool(problem.facts["writes"]))
             finding = judge_on_device(access) or Finding(
                 rules.OUT_OF_BOUNDS, f"{access.action} memory that was allocated after the kernel began", Label.at(site)
             )
         else:
-            finding = diagnoses.diagnose(problem, self._image)
+            finding = diagnoses.diagnose(problem, self.image)
         more = f" and {problem.blocks - 1} more" if problem.blocks > 1 else ""
         unit = f"thread {problem.thread} of block" if problem.thread >= 0 else f"{'cube ' * problem.on_cube}core"
         scope = f"kernel {self.function.kernel.name}, {unit} {problem.first_block}{more}"

@@ -94,6 +94,7 @@ class Lane:
         self.order = process.machine.part(Order)
         self.timeline = timeline  # a graph swaps it for those of its branches
         self.queued = queued  # the tasks that have not finished
+        self.stream_id = 0
         self.output: list[bytes] = []
         self.replay: Replay | None = None  # the innermost graph that is running
         self.on_interrupt: Callable[[], None] | None = None  # set by a task that can take long

@@ -75,6 +75,7 @@ class Stream(Resource):
         self.lane: Lane = (
             timelines.lane(self, self._queued) if timelines else Lane(context.process, Timeline(), self._queued)
         )
+        self.lane.stream_id = self.id
         self._scheduler = self.lane.scheduler
         self._task_ids = itertools.count()
         self._queue: deque[Job] = deque()

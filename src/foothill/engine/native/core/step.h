@@ -20,9 +20,10 @@ class Step {
     if (core_.recorder) core_.recorder->end(entry_);
   }
 
-  // For the cost model, where the bytes do not tell: its repeats, or the fractals that it multiplies.
+  // For the cost model, if there is one: what the operands do not tell.
+  Recorder::Entry* entry() { return entry_ != Recorder::kNone ? &core_.recorder->entries[entry_] : nullptr; }
   void takes_rounds(uint64_t rounds, uint32_t lane_bits) {
-    if (core_.recorder) core_.recorder->note_rounds(entry_, rounds, lane_bits);
+    if (Recorder::Entry* own = entry()) own->rounds = rounds, own->lane_bits = lane_bits;
   }
 
   // The hardware itself makes this instruction wait for earlier ones of `pipe` that touch the same bytes.

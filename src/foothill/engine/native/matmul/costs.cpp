@@ -31,7 +31,8 @@ void record_load(Core& core, const Matmul& matmul, bool is_a) {
 
   Kept& kept = core.unit<Caches>().by_operand[{&matmul, is_a}];
   std::pair key{load.global_address, load.bytes};
-  if (std::find(kept.loads.begin(), kept.loads.end(), key) != kept.loads.end()) return void(load.bytes = load.pieces = load.straddlers = 0);
+  if (std::find(kept.loads.begin(), kept.loads.end(), key) != kept.loads.end())
+    return void(load.bytes = load.pieces = load.straddlers = 0);
   uint64_t room = bytes_of(matrix.type, is_a ? tiling.baseM : tiling.baseN, tiling.baseK);
   room *= is_a ? tiling.depthA1 : tiling.depthB1;
   for (kept.loads.push_back(key), kept.bytes += load.bytes; kept.bytes > room; kept.loads.pop_front()) {
@@ -41,7 +42,7 @@ void record_load(Core& core, const Matmul& matmul, bool is_a) {
   if (matrix.nz || !matrix.lines_are_rows) return;
   uint64_t steps = !matmul.is_mdl() ? 1 : std::max(is_a ? tiling.stepKa : tiling.stepKb, 1);
   uint64_t row_bytes = count_of(steps * tiling.baseK * element_bits(matrix.type), 8);
-  load.pieces = std::max<uint64_t>(load.pieces, count_of(load.bytes, row_bytes));
+  load.pieces = count_of(load.bytes, std::min(row_bytes, matrix.pitch * element_bits(matrix.type) / 8));
 }
 
 void record_product(Core& core, Origin origin, const Matmul& matmul, const Tile& piece, bool is_first) {
@@ -57,7 +58,8 @@ void record_product(Core& core, Origin origin, const Matmul& matmul, const Tile&
   };
   load(Memory::L0A, piece.height, tiling.baseM);
   uint32_t loaded = load(Memory::L0B, piece.width, tiling.baseN);
-  bool holds_one_step = tiling.depthA1 <= tiling.stepM * tiling.stepKa || tiling.depthB1 <= tiling.stepN * tiling.stepKb;
+  bool holds_one_step =
+      tiling.depthA1 <= tiling.stepM * tiling.stepKa || tiling.depthB1 <= tiling.stepN * tiling.stepKb;
   if (holds_one_step) recorder.hold_next(Pipe::MTE2, loaded);
 
   Entry product;

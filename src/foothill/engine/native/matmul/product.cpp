@@ -11,7 +11,8 @@ namespace {
 using cube::Panels;
 using cube::Slice;
 
-constexpr uint64_t kDepthAtOnce = 512;
+// The cost model needs smaller pieces to see them overlap. Both are whole stretches of a product, so the sums agree.
+constexpr uint64_t kDepthAtOnce = 512, kRecordedDepthAtOnce = 256;
 
 // A part of a matrix, in its stored rows and columns.
 struct Window {
@@ -261,7 +262,8 @@ void compute(Core& core, Origin origin, Matmul& matmul, const Tile& tile, bool a
     fail_mistake(core, origin, "nothing_to_add_to");
   }
   const abi::MatmulCallbacks& callbacks = callbacks_of(core, matmul);
-  uint64_t at_once = callbacks.load_a || callbacks.load_b ? matmul.tiling().baseK : kDepthAtOnce;
+  uint64_t at_once = core.recorder ? kRecordedDepthAtOnce : kDepthAtOnce;
+  if (callbacks.load_a || callbacks.load_b) at_once = matmul.tiling().baseK;
   for (Tile piece = tile; piece.k < tile.k + tile.depth; piece.k += at_once) {
     piece.depth = std::min(at_once, tile.k + tile.depth - piece.k);
     Part a = read_operand(core, origin, matmul, true, piece), b = read_operand(core, origin, matmul, false, piece);

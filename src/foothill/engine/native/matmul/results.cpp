@@ -120,6 +120,7 @@ void store_directly(Core& core, Origin origin, const Matmul& matmul, const Tile&
 
   follow(core, Pipe::FIX, Pipe::M), core.ordering.drain(Pipe::FIX);
   Step step(core, origin, Pipe::FIX);
+  if (Recorder::Entry* entry = step.entry()) entry->source = Memory::L0C;
   const Parcel* parcel = target.place.parcel.get();
   char* start = parcel != nullptr ? open_parcel(core, origin, matmul, target.place, spans)
                                   : step.write(target.argument, target.place.operand, spans);

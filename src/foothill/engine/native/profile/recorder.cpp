@@ -66,10 +66,6 @@ void Recorder::note_operand(uint32_t number, const abi::Operand& operand, const 
   touch(number, entry.pipe, operand.memory, spans.hull().shifted(operand.address), writes);
 }
 
-void Recorder::note_rounds(uint32_t entry, uint64_t rounds, uint32_t lane_bits) {
-  if (entry != kNone) entries[entry].rounds = rounds, entries[entry].lane_bits = lane_bits;
-}
-
 // Only now is it known what the compiler's flags and the hardware's interlocks make it wait for.
 void Recorder::end(uint32_t entry) {
   if (entry != kNone) link_news(entry);

@@ -22,11 +22,11 @@ class Recorder {
   struct Entry {
     uint64_t global_address = 0;
     uint32_t call = 0, block = 0;
-    uint32_t bytes = 0;   // of its largest operand, or of that in GM
-    uint32_t pieces = 0;  // runs of neighbouring bytes in that operand
-    uint32_t straddlers = 0;  // pieces in GM that lie in one more line of L2 than they need
-    uint32_t rounds = 0;  // a vector's repeats, or a product's fractals; 0 if the bytes tell
-    uint32_t scalar_steps = 0;   // flags and instructions that were issued since the last entry
+    uint32_t bytes = 0;         // of its largest operand, or of that in GM
+    uint32_t pieces = 0;        // runs of neighbouring bytes in that operand
+    uint32_t straddlers = 0;    // pieces in GM that lie in one more line of L2 than they need
+    uint32_t rounds = 0;        // a vector's repeats, or a product's fractals; 0 if the bytes tell
+    uint32_t scalar_steps = 0;  // flags and instructions that were issued since the last entry
     uint32_t scalar_accesses = 0;
     uint32_t local_address = 0;  // of its last operand within the core
     Pipe pipe = Pipe::S;
@@ -69,7 +69,6 @@ class Recorder {
   // An instruction on a pipe, from just after its issue to its end. Past the limit, the entry is kNone.
   uint32_t begin(Origin origin, Pipe pipe);
   void note_operand(uint32_t entry, const abi::Operand& operand, const Spans& spans, bool writes);
-  void note_rounds(uint32_t entry, uint64_t rounds, uint32_t lane_bits);
   void end(uint32_t entry);
 
   // What the scalar unit does by itself. It gets an entry if it had to wait, or is a barrier.

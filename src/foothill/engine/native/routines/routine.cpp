@@ -69,7 +69,7 @@ void call(Core& core, Origin origin, const abi::Routine& routine) {
   if (reply->access_count == 0) return;
 
   Step step(core, origin, Pipe::V);
-  if (core.recorder && !core.recorder->cut_short) core.recorder->entries.back().is_high_level = true;
+  if (Recorder::Entry* entry = step.entry()) entry->is_high_level = true;
   const auto* access = reinterpret_cast<const Access*>(reply + 1);
   for (uint32_t index = 0; index < reply->access_count; ++index, access = access->next()) {
     const abi::Operand& operand = static_cast<const abi::TensorValue*>(routine.values[access->value].data)->operand;
