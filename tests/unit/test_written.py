@@ -42,3 +42,14 @@ def test_marks_and_copies(steps, query):
     assert {address for address in range(BASE, BASE + SIZE) if bits.any_written(address, address + 1)} == written
     extent, addresses = both(*query)
     assert bits.first_unwritten(extent) == min(addresses - written, default=None)
+
+
+def test_a_large_range_that_was_found_written_is_looked_at_again_after_a_loss():
+    size = 1 << 17
+    bits, whole = WrittenBits(memoryview(bytearray(size // 4)), 0), Extent(0, size)
+    bits.mark(whole)
+    assert bits.first_unwritten(whole) is None
+    bits.copy(1000, size, 3)
+    assert bits.first_unwritten(whole) == 1000
+    bits.mark(whole)
+    assert bits.first_unwritten(whole) is None
