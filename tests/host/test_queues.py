@@ -172,7 +172,7 @@ def test_chains_of_buffers(acl):
 
 @pytest.mark.parametrize(
     ("library", "name"),
-    [("msprofiler", "aclprofFinalize"), ("platform", "aclplatformGetDeviceInfo")],
+    [("ascendcl", "aclrtMemPoolTrimTo"), ("platform", "aclplatformGetDeviceInfo")],
 )
 def test_what_is_not_built_loads_and_fails_by_name(sdk, acl, library, name):
     assert Client(sdk.libraries / f"lib{library}.so").function(name)() == 207000

@@ -2,7 +2,7 @@
 
 from foothill.abi.header import Header
 from foothill.api.headers import ACL_LIBRARIES, acl_rt
-from foothill.api.marks import acl_prof
+from foothill.api.profiler import acl_prof
 from foothill.api.tdt_channels import acl_tdt
 
 acl_rt.not_built("""
@@ -25,12 +25,4 @@ Header("acl/acl_platform.h", includes=["acl/acl_base.h"], libraries=["platform"]
     aclplatformGetDeviceInfo aclplatformGetInstructionInfo
 """)
 
-acl_prof.not_built("""
-    aclprofInit aclprofFinalize aclprofStart *aclprofCreateConfig aclprofDestroyConfig aclprofStop aclprofSetConfig
-    aclprofModelSubscribe aclprofModelUnSubscribe *aclprofCreateSubscribeConfig aclprofDestroySubscribeConfig
-    aclprofGetOpDescSize aclprofGetOpNum aclprofGetOpTypeLen aclprofGetOpType aclprofGetOpNameLen aclprofGetOpName
-    *aclprofGetOpStart *aclprofGetOpEnd *aclprofGetOpDuration *aclprofGetModelId *aclprofGetOpFlag
-    *aclprofGetOpAttriValue aclprofGetStepTimestamp *aclprofCreateStepInfo *aclprofDestroyStepInfo
-    *aclprofCreateStamp *aclprofDestroyStamp aclprofPush aclprofPop aclprofRangeStart aclprofRangeStop
-    aclprofSetStampTraceMessage aclprofMark *aclprofStr2Id aclprofRangePushEx aclprofRangePop
-""")
+acl_prof.not_built("*aclprofGetOpFlag *aclprofGetOpAttriValue")

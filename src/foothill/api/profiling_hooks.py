@@ -1,4 +1,4 @@
-"""What frameworks call of the profiler while it is off, which in Foothill it always is."""
+"""What frameworks call to report to the profiler. It never asks them to, since the card sees their calls itself."""
 
 import time
 import zlib

@@ -1,5 +1,6 @@
 """One C call: the Python function runs, and its exception becomes a status, a message and a finding."""
 
+import ctypes
 import time
 
 from foothill.abi.function import VOID, Function
@@ -10,6 +11,7 @@ from foothill.findings.codes import ADVICE
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Dialect
 from foothill.runtime.lane import Abandoned
+from foothill.runtime.recording import Recording
 from foothill.runtime.thread import Thread
 from foothill.status import Status
 
@@ -28,6 +30,18 @@ def call(thread: Thread, function: Function, words: bytes) -> int | str:
     if result is None or function.result is VOID:
         return 0
     return result if isinstance(result, str) else int.from_bytes(function.result.store(result), "little")
+
+
+def recorded_call(thread: Thread, function: Function, words: bytes) -> int | str:
+    timelines, start_ns, status = thread.process.machine.part(Recording).timelines, time.monotonic_ns(), 0
+    assert timelines
+    try:
+        result = call(thread, function, words)
+        if function.returns_status and isinstance(result, int):
+            status = ctypes.c_int32(result).value
+        return result
+    finally:
+        timelines.add_call(thread, function.name, start_ns, status)
 
 
 def refuse(thread: Thread, function: Function, error: AclError) -> int:

@@ -12,6 +12,7 @@ from foothill.card.wire import Connection, Disconnected, Request
 from foothill.runtime.debugging import Debugging
 from foothill.runtime.lane import Abandoned
 from foothill.runtime.process import Process
+from foothill.runtime.recording import Recording
 from foothill.runtime.service import ServiceThread
 from foothill.runtime.thread import Thread
 from foothill.status import Status
@@ -26,6 +27,7 @@ class Conversation:
         self._posts = posts
         self._scheduler = process.machine.scheduler
         self._debugging = process.machine.part(Debugging)
+        self._call = calls.recorded_call if process.machine.part(Recording).keeps_timelines else calls.call
         self._thread = Thread(process, thread_id, self._invoke)
 
     def serve(self) -> int:
@@ -83,6 +85,6 @@ class Conversation:
             thread.process.reporter.say("foothill: the program's libraries are newer than this card")
             return Status.RT_FEATURE_NOT_SUPPORT
         thread.site = self._sites.site(function.name, request.frames, request.script)
-        result = calls.call(thread, function, request.words if function.parameters else b"")
+        result = self._call(thread, function, request.words if function.parameters else b"")
         thread.process.pinned_guards.relax_if_stale(thread)
         return result

@@ -42,7 +42,7 @@ class Link:
             self._lifeline.connect(self._path)
             own_memory = _OWN_MEMORY if os.access(_OWN_MEMORY, os.W_OK) else os.devnull  # the card may not need it
             with Path(own_memory).open("r+b") as memory, Path(os.devnull).open("w") as no_errors:
-                hello = wire.HELLO.pack(wire.VERSION, 0, 0, _CALLOC, _FREE, _GETENV, *[0] * 5)
+                hello = wire.HELLO.pack(wire.VERSION, 0, 0, _CALLOC, _FREE, _GETENV, *[0] * 6)
                 socket.send_fds(self._lifeline, [hello], [memory.fileno(), no_errors.fileno()])
             _, _, self._token, *_ = wire.WELCOME.unpack(self._lifeline.recv(wire.WELCOME.size))  # without its file
             self._open_channel()
@@ -85,7 +85,7 @@ class Link:
         self._channel = _socket()
         self._lingerer = Lingerer(self._channel.fileno())
         self._channel.connect(self._path)
-        self._channel.send(wire.HELLO.pack(wire.VERSION, threading.get_native_id(), self._token, *[0] * 8))
+        self._channel.send(wire.HELLO.pack(wire.VERSION, threading.get_native_id(), self._token, *[0] * 9))
 
     def _converse(self, request: bytes) -> int:
         self._channel.send(request, socket.MSG_NOSIGNAL)

@@ -16,6 +16,7 @@ from foothill.runtime.client import Services
 from foothill.runtime.lane import Abandoned
 from foothill.runtime.machine import Machine
 from foothill.runtime.process import Process
+from foothill.runtime.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ class Server:
             services = Services(*hello.services[: len(Services._fields)])
             memory, sites = ClientMemory(hello.pid, memory_fd), CallSites(hello.pid)
             process = Process(self._machine, hello.pid, memory, services, reporter)
+            if timelines := self._machine.part(Recording).timelines:
+                timelines.add_program(hello.pid)
             self._clients[process.id] = _Client(process, sites, Posts(sites))
         try:
             connection.welcome(process.id, self._machine.memory.fd)

@@ -18,7 +18,8 @@ VERSION = 1
 HANDLES_IN_BLOCK = 1 << 12
 EXIT, RETURNED, SERVE, FAULT, HANDLES, POSTED = range(6)  # function ids that belong to no C function
 
-HELLO = struct.Struct("<IIQ8Q")  # version, thread id, the token of the thread's process or else 0, services
+HELLO = struct.Struct("<IIQ9Q")  # version, thread id, the token of the thread's process or else 0, services
+_OLDER_HELLO = struct.Struct("<IIQ8Q")
 WELCOME = struct.Struct("<Ii6Q")
 REQUEST = struct.Struct("<IHH")  # function id, then the numbers of words and frames that follow
 REPLY = struct.Struct("<IxxxxQ")  # kind and value, then text
@@ -97,8 +98,8 @@ class Connection:
         credentials = self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
         pid, uid, _ = _CREDENTIALS.unpack(credentials)
         data, fds, _, _ = socket.recv_fds(self._socket, MAX_MESSAGE_BYTES, 2)
-        if uid == os.geteuid() and len(data) == HELLO.size:
-            version, thread_id, token, *services = HELLO.unpack(data)
+        if uid == os.geteuid() and len(data) in (HELLO.size, _OLDER_HELLO.size):
+            version, thread_id, token, *services = HELLO.unpack(data.ljust(HELLO.size, b"\0"))
             if version == VERSION and len(fds) == (0 if token else 2):
                 return Hello(pid, thread_id, token, services, fds)
         for fd in fds:

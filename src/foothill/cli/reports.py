@@ -22,6 +22,8 @@ def make(
     html: Path | None,
 ) -> None:
     run = journal.read(records, Run(chip, shlex.join(command)))
+    if run.cut:
+        print(f"foothill: only the first {run.cut.limit:,} calls, tasks and ranges were recorded", file=sys.stderr)
     if summary:
         from foothill.findings.terminal import wants_color
         from foothill.profiling.summary import render
@@ -29,7 +31,12 @@ def make(
         print(render(run.launches, chip, color=wants_color(2)), file=sys.stderr)
 
     if trace:
-        raise UsageError("--trace is unsupported")
+        from foothill.profiling import trace as trace_writer
+
+        try:
+            trace_writer.write(run, trace)
+        except OSError as error:
+            raise UsageError(f"cannot write {trace}: {error.strerror}") from None
 
     if html:
         from foothill.profiling.page import document

@@ -53,6 +53,8 @@ def main(arguments: argparse.Namespace) -> int:
     with card_process.running(sdk, settings) as card:  # it starts up while the program compiles
         environment = sdk.environment(os.environ) | settings.environment()
         environment |= {SOCKET_VARIABLE: str(card.socket), "SOC_VERSION": settings.chip.name}
+        if trace:  # by this torch-npu knows that a profiler wants its mstx ranges
+            environment.setdefault("PROFILER_SAMPLECONFIG", '{"msproftx": "on"}')
         if gdb:
             environment[programs.DEBUG_VARIABLE], flags = "1", [*flags, "-O0"]
         try:

@@ -1,13 +1,19 @@
 """Reads a binary's debug information: from an address to the source lines behind it."""
 
+from __future__ import annotations
+
 import contextlib
-import functools
 import itertools
 import os
 import re
 import subprocess
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from elftools.dwarf.lineprogram import LineProgram
 
 
 class SourceLine(NamedTuple):
@@ -16,42 +22,72 @@ class SourceLine(NamedTuple):
     line: int  # 0 if it is not known
 
 
-@functools.lru_cache(maxsize=4096)
+_known: dict[tuple[str, int], list[SourceLine]] = {}
+
+
 def lines_at(module: str, address: int) -> list[SourceLine]:
     """The line of an instruction, and then that of each call which was inlined on the way there."""
-    command = ["addr2line", "--inlines", "--functions", "--demangle", "-e", module, hex(address)]
+    read_ahead(module, [address])
+    return _known[module, address]
+
+
+def read_ahead(module: str, addresses: Iterable[int]) -> None:
+    """Many addresses take hardly longer than one."""
+    if not (wanted := [address for address in addresses if (module, address) not in _known]):
+        return
+    found = dict(_ask_addr2line(module, wanted))
+    for address, path in _in_first_file(module, [at for at, lines in found.items() if lines and lines[0].line]).items():
+        found[address][0] = found[address][0]._replace(path=path)
+    for address in wanted:
+        _known[module, address] = found.get(address) or [SourceLine("", "", 0)]
+
+
+def _ask_addr2line(module: str, addresses: list[int]) -> Iterator[tuple[int, list[SourceLine]]]:
+    command = ["addr2line", "--addresses", "--inlines", "--functions", "--demangle", "-e", module]
+    question = "".join(f"{address:#x}\n" for address in addresses).encode()
     try:
-        output = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=60).stdout
+        output = subprocess.run(command, capture_output=True, input=question, timeout=60).stdout
     except (OSError, subprocess.TimeoutExpired):
-        output = b""
-    rows = os.fsdecode(output).split("\n")
-    lines = []
-    for function, place in zip(rows[::2], rows[1::2], strict=False):
-        found = re.fullmatch(r"(.*):(\d+)(?: \(discriminator \d+\))?", place)
-        path, line = (os.path.normpath(found[1]), int(found[2])) if found else ("", 0)
-        lines.append(SourceLine("" if function == "??" else function, path, line))
-    if lines and lines[0].line and (first := _first_file_if_current(module, address)):
-        lines[0] = lines[0]._replace(path=first)
-    return lines or [SourceLine("", "", 0)]
+        return
+    _, *parts = re.split(r"(?m)^(0x[0-9a-f]+)\n", os.fsdecode(output))
+    for address, answer in zip(parts[::2], parts[1::2], strict=True):
+        rows = answer.split("\n")
+        yield int(address, 16), list(map(_source_line, rows[::2], rows[1::2]))
 
 
-def _first_file_if_current(module: str, address: int) -> str | None:
-    """File 1 of a DWARF 5 line table, if the address is in it. binutils 2.40 names file 0 in its place."""
+def _source_line(function: str, place: str) -> SourceLine:
+    found = re.fullmatch(r"(.*):(\d+)(?: \(discriminator \d+\))?", place)
+    path, line = (os.path.normpath(found[1]), int(found[2])) if found else ("", 0)
+    return SourceLine("" if function == "??" else function, path, line)
+
+
+def _in_first_file(module: str, addresses: list[int]) -> dict[int, str]:
+    """Those that are in file 1 of a DWARF 5 line table, with its path. binutils 2.40 names file 0 in its place."""
+    if not addresses:
+        return {}
     from elftools.elf.elffile import ELFFile
 
-    with contextlib.suppress(Exception), Path(module).open("rb") as file:  # addr2line's answer stands, then
+    paths: dict[int, str] = {}
+    with contextlib.suppress(Exception), Path(module).open("rb") as file:  # addr2line's answers stand, then
         dwarf = ELFFile(file).get_dwarf_info(relocate_dwarf_sections=False)
-        ranges = dwarf.get_aranges()
-        offset = ranges.cu_offset_at_addr(address) if ranges else None
-        unit = dwarf.get_CU_at(offset) if offset is not None else None
-        program = dwarf.line_program_for_CU(unit) if unit and unit["version"] >= 5 else None
-        if program is None or program["version"] < 5:
-            return None
-        main, first = program["file_entry"][:2]
-        states = (entry.state for entry in program.get_entries() if entry.state) if main != first else ()
-        for state, following in itertools.pairwise(states):
-            if not state.end_sequence and state.address <= address < following.address and state.file == 1:
-                directories = program["include_directory"]
-                parts = map(os.fsdecode, (directories[0], directories[first.dir_index], first.name))
-                return os.path.normpath(Path(*parts))
-    return None
+        ranges, by_unit = dwarf.get_aranges(), defaultdict(list)
+        for address in addresses:
+            if ranges and (offset := ranges.cu_offset_at_addr(address)) is not None:
+                by_unit[offset].append(address)
+        for offset, within in by_unit.items():
+            unit = dwarf.get_CU_at(offset)
+            program = dwarf.line_program_for_CU(unit) if unit["version"] >= 5 else None
+            if program and program["version"] >= 5:
+                paths.update(_in_first_file_of(program, within))
+    return paths
+
+
+def _in_first_file_of(program: LineProgram, addresses: list[int]) -> Iterator[tuple[int, str]]:
+    main, first = program["file_entry"][:2]
+    if main == first:
+        return
+    directories = program["include_directory"]
+    path = os.path.normpath(Path(*map(os.fsdecode, (directories[0], directories[first.dir_index], first.name))))
+    for state, following in itertools.pairwise(entry.state for entry in program.get_entries() if entry.state):
+        if state.file == 1 and not state.end_sequence:
+            yield from ((address, path) for address in addresses if state.address <= address < following.address)

@@ -4,7 +4,8 @@ import functools
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -59,12 +60,27 @@ def locate(site: Site) -> Location:
     return in_source(*site.script, site.callee, "") if site.script else Location()
 
 
-def _user_locations(site: Site) -> Iterator[Location]:
+def locate_all(sites: Sequence[Site]) -> list[Location]:
+    """For many sites: it reads each binary once."""
+    addresses = defaultdict(set)
+    for site in sites:
+        for frame in _user_frames(site):
+            addresses[frame.module].add(frame.address)
+    for module, wanted in addresses.items():
+        debug_info.read_ahead(module, wanted)
+    return [locate(site) for site in sites]
+
+
+def _user_frames(site: Site) -> Iterator[Frame]:
     for frame in site.frames:
         if site.script and _BELOW_SCRIPTS.search(frame.module):
             break
-        if _in_sdk(frame.module) or _SYSTEM_LIBRARIES.search(frame.module):
-            continue
+        if not (_in_sdk(frame.module) or _SYSTEM_LIBRARIES.search(frame.module)):
+            yield frame
+
+
+def _user_locations(site: Site) -> Iterator[Location]:
+    for frame in _user_frames(site):
         for function, path, line in debug_info.lines_at(*frame):
             if line == 0 and not site.script and not function.startswith("foothill::"):
                 yield Location(frame.module, function=function)

@@ -49,10 +49,11 @@ class Program(NamedTuple):
 
 
 class HostCall(NamedTuple):
-    """From when the card took it up until it answered. The site names the function."""
+    """From when the card took it up until it answered."""
 
     pid: int
     thread: int
+    name: str
     start_ns: int
     end_ns: int
     site: Site

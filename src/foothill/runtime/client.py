@@ -26,3 +26,4 @@ class Services(NamedTuple):
     start_thread: int
     stop_here: int  # does nothing, but gdb has a breakpoint there
     new_array: int  # for what the program frees with delete[]; 0 from the libraries of an older release
+    close: int

@@ -9,6 +9,7 @@ from foothill.runtime import event, launch, replay, signals
 from foothill.runtime.callbacks import Callback
 from foothill.runtime.conditional import Conditional
 from foothill.runtime.control import Steer
+from foothill.runtime.exchange import Finish, Offer
 from foothill.runtime.graph import Graph
 from foothill.runtime.lane import Task
 from foothill.runtime.transfer import Indirect, Transfer
@@ -36,8 +37,8 @@ def describe(task: Task) -> tuple[Kind, str]:
             return Kind.CALLBACK, title
         case Steer():
             return Kind.JUMP, title
-    if task.site.callee.startswith("Hccl"):
-        return Kind.COLLECTIVE, title
+        case Offer() | Finish():
+            return Kind.COLLECTIVE, title if isinstance(task, Finish) else f"{title} (send)"
     return Kind.OPERATOR if task.computes else Kind.OTHER, title
 
 

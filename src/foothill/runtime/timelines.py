@@ -1,29 +1,29 @@
-"""Records what the streams do, for `--trace` and `--html`. No other run loads this module."""
+"""Records what the host and the streams do, for `--trace` and `--html`. No other run loads this module."""
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import time
 from collections.abc import Callable, Hashable, Iterable, MutableMapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from foothill.checks.clocks import Timeline
 from foothill.errors import AclError
 from foothill.profiling.journal import Journal
-from foothill.profiling.records import Cut, Record, StreamId, StreamTask
+from foothill.profiling.records import Cut, HostCall, Program, Record, StreamId, StreamTask
 from foothill.runtime.descriptions import describe, snapshot
+from foothill.runtime.exchange import Finish
 from foothill.runtime.lane import Lane, Task
 
 if TYPE_CHECKING:
     from foothill.runtime.graph import Graph
     from foothill.runtime.stream import Stream
+    from foothill.runtime.thread import Thread
 
 MAX_RECORDS = 500_000  # calls, tasks, ranges and nodes of graphs
-
-
-def identify(stream: Stream) -> StreamId:
-    return StreamId(stream.context.process.pid, stream.context.device.index, stream.id)
 
 
 class Timelines:
@@ -43,6 +43,13 @@ class Timelines:
         self.is_cut = self._room < 0
         self._journal.add(Cut(time.monotonic_ns(), self._limit) if self.is_cut else record)
 
+    def add_program(self, pid: int) -> None:
+        with contextlib.suppress(OSError):
+            self.add(Program(pid, Path(f"/proc/{pid}/comm").read_text(errors="replace").strip()))
+
+    def add_call(self, thread: Thread, name: str, start_ns: int, status: int) -> None:
+        self.add(HostCall(thread.process.pid, thread.id, name, start_ns, time.monotonic_ns(), thread.site, status))
+
     def add_graph(self, graph: Graph) -> None:
         while graph.parent:
             graph = graph.parent
@@ -52,6 +59,10 @@ class Timelines:
     def lane(self, stream: Stream, queued: Callable[[], Iterable[Task]]) -> Lane:
         return _WatchedLane(self, stream, queued)
 
+    def stream_of(self, lane: Lane) -> StreamId:
+        assert isinstance(lane, _WatchedLane)
+        return lane.stream
+
     def providers(self, thing: Hashable) -> dict[Hashable, int]:
         return (self._by_address if isinstance(thing, int) else self._by_object).setdefault(thing, {})
 
@@ -60,7 +71,7 @@ class _WatchedLane(Lane):
     def __init__(self, timelines: Timelines, stream: Stream, queued: Callable[[], Iterable[Task]]) -> None:
         super().__init__(stream.context.process, Timeline(), queued)
         self._timelines = timelines
-        self._stream = identify(stream)
+        self.stream = StreamId(stream.context.process.pid, stream.context.device.index, stream.id)
         self._fork = ""
         self._submitted_ns: MutableMapping[Task, int] = WeakKeyDictionary()
         self._blocked_ns: MutableMapping[Task, int] = WeakKeyDictionary()
@@ -89,9 +100,10 @@ class _WatchedLane(Lane):
             return
         number, outer_fork, failure = next(timelines.numbers), self._fork, None
         if self.replay and (branch := self.replay.current) and (row := branch.graph.branches.index(branch)):
-            self._fork = f"graph {branch.graph.id}, branch {row}"
+            self._fork = f"graph {branch.graph.id} (branch {row})"
         start_ns = self._blocked_ns.pop(task, None) or time.monotonic_ns()
-        waited_for = () if task.awaits is None else tuple(timelines.providers(task.awaits).values())
+        awaited = task.offer.meeting if isinstance(task, Finish) else task.awaits
+        waited_for = () if awaited is None else tuple(timelines.providers(awaited).values())
         try:
             super().perform(task)
         except Exception as error:
@@ -110,7 +122,7 @@ class _WatchedLane(Lane):
         submitted_ns = self._submitted_ns.pop(task, None)
         submitted = None if submitted_ns is None else (task.thread_id, submitted_ns)
         failure = error.message if isinstance(error, AclError) else "it was abandoned" if error else ""
-        place, times = (self._stream, self._fork), (start_ns, time.monotonic_ns())
+        place, times = (self.stream, self._fork), (start_ns, time.monotonic_ns())
         self._timelines.add(
             StreamTask(number, *place, *describe(task), *times, task.site, submitted, waited_for, failure)
         )

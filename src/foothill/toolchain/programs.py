@@ -12,7 +12,7 @@ from foothill.sdk.tree import Sdk
 
 SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".c")
 DEBUG_VARIABLE = "FOOTHILL_DEBUG_KERNELS"  # set by `foothill run --gdb`, for the builds that its program starts
-_IMPLICIT_LIBRARIES = ("-lopapi", "-lnnopbase", "-lhccl", "-lacl_rtc", "-ldl")
+_IMPLICIT_LIBRARIES = ("-lopapi", "-lnnopbase", "-lhccl", "-lacl_rtc", "-lmsprofiler", "-ldl")
 _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 _PLACELESS = re.compile(r"-[DOl].+|--npu-arch=.+")  # flags that mean the same in any directory
 

@@ -1,6 +1,7 @@
 #include "services.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -42,6 +43,7 @@ void list_services(uint64_t (&addresses)[wire::kServiceCount]) {
   *next++ = word(&start_thread);
   *next++ = word(&foothill_stop_here);
   *next++ = word(&new_array);
+  *next++ = word(&close);
 }
 
 }  // namespace foothill

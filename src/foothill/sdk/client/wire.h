@@ -23,7 +23,7 @@ constexpr size_t kMaxMessageBytes = 1 << 14;
 constexpr size_t kMaxWords = 64;
 constexpr size_t kMaxFrames = 10;
 constexpr size_t kMaxScriptBytes = 1024;
-constexpr size_t kServiceCount = 8;
+constexpr size_t kServiceCount = 9;
 
 // Opens each connection. A process sends no token, but its /proc/self/mem and its standard error.
 struct Hello {
