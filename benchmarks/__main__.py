@@ -11,7 +11,7 @@ from importlib import metadata
 from pathlib import Path
 
 import foothill
-from benchmarks import commands, growth, kernels, operators, pytorch
+from benchmarks import commands, growth, kernels, operators, page, pytorch
 from benchmarks.measuring import Row, WrongResult, figure
 
 GROUPS = {
@@ -19,6 +19,7 @@ GROUPS = {
     for group in (
         *(kernels.checkers, kernels.add, kernels.softmax, kernels.matmul, kernels.cores, operators.operators),
         *(pytorch.generation, pytorch.trips, commands.edit, growth.growth, growth.endurance, growth.waiting),
+        page.page,
     )
 }
 _PACKAGES = ("numpy", "torch", "torch-npu", "transformers", "jax", "triton")

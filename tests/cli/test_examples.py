@@ -15,6 +15,11 @@ def test_scale(run):
     assert (done.status, done.stdout, done.stderr) == (0, "Ascend910B1: 0 2 4 ... 8190\n", "")
 
 
+def test_ping_pong(run):
+    done = run("examples/ping_pong.asc", cwd=ROOT)
+    assert (done.status, done.stdout, done.stderr) == (0, "98304 of 98304 values are 9\n", "")
+
+
 def test_countdown_graph(run):
     done = run("examples/countdown_graph.cpp", cwd=ROOT)
     assert (done.status, done.stdout, done.stderr) == (0, "after launch 1: 55\nafter launch 2: 110\n", "")

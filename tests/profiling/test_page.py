@@ -11,6 +11,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 from made_up_runs import HOSTILE, graph, launch, line, node, pipeline, race, run_of
+from support import ROOT
 
 from foothill.findings import rules
 from foothill.findings.finding import Label, Suppression
@@ -21,10 +22,10 @@ from foothill.profiling.records import Kind, Place
 
 
 class Page(HTMLParser):
-    def __init__(self, *records, findings=(), command="program"):
+    def __init__(self, *records, findings=(), command="program", html=None):
         super().__init__()
         self.elements, self.scripts, self._words, self._tag = [], [], [], None
-        self.html = document.render(run_of(*records, command=command), findings).encode().decode()
+        self.html = html or document.render(run_of(*records, command=command), findings).encode().decode()
         self.feed(self.html)
         self.text = " ".join(" ".join(self._words).split())
 
@@ -182,3 +183,23 @@ def test_huge_deep_and_circular_graphs_are_bounded():
     assert len(page.values("data-kind")) == 150 + 12 + 17 + 4
     assert "Left out: 4,850 tasks" in page.text
     assert "Left out: 4,984 more cases" in page.text
+
+
+def test_a_real_race_leads_to_its_two_instructions(run, tmp_path):
+    done = run("--html", tmp_path / "page.html", "-DFORGET_WAIT", "examples/ping_pong.asc", cwd=ROOT)
+    assert (done.status, done.rules) == (66, ["pipe-race"])
+    page = Page(html=(tmp_path / "page.html").read_text(encoding="utf-8"))
+    assert page.race_links == ["#kernel-1-launch-1/race-1"]
+    assert "UB 128 KiB of 192 KiB" in page.text
+    assert str(ROOT) not in page.html
+
+    packed = json.loads(page.scripts[0])
+    ((earlier, later),) = packed["races"]
+    pipes = [lane["pipe"] for lane in packed["lanes"] for _ in range(lane["first"], lane["last"])]
+    assert (pipes[earlier], pipes[later]) == ("MTE3", "V")
+
+
+def test_a_real_graph_has_its_loop(run, tmp_path):
+    assert run("--html", tmp_path / "page.html", "examples/countdown_graph.cpp", cwd=ROOT).status == 0
+    page = Page(html=(tmp_path / "page.html").read_text(encoding="utf-8"))
+    assert page.values("data-kind") == ["while", "operator", "operator"]

@@ -8,7 +8,7 @@ class Schedule {
 
   constructor({ tick, lanes, calls, races }, { gap, length, call, blockStep, bytes, waits, awaitedStep }) {
     const count = gap.length;
-    Object.assign(this, { lanes, calls, races, call, bytes: new Uint32Array(bytes.buffer), duration: tick });
+    Object.assign(this, { lanes, calls, races, call, bytes: new Uint32Array(bytes.buffer) });
     this.start = new Float64Array(count);
     this.end = new Float64Array(count);
     this.block = new Uint32Array(count);
@@ -23,7 +23,8 @@ class Schedule {
       this.awaited[index] = waits[index] ? (awaited += awaitedStep[waiters++]) : -1;
       this.busyBefore[index + 1] = this.busyBefore[index] + length[index] * tick;
     }
-    for (const lane of lanes) this.duration = Math.max(this.duration, this.end[lane.last - 1]);
+    this.firstStart = Math.min(...lanes.map((lane) => this.start[lane.first]));
+    this.lastEnd = Math.max(...lanes.map((lane) => this.end[lane.last - 1]));
   }
 
   callOf(index) {

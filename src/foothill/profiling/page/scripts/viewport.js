@@ -9,8 +9,9 @@ const SLACK = 0.01; // of the duration, left free at each end
 
 class Viewport {
   constructor(schedule) {
-    this.earliest = -SLACK * schedule.duration;
-    this.fullSpan = Math.max(MIN_SPAN, (1 + 2 * SLACK) * schedule.duration);
+    const duration = Math.max(MIN_SPAN, schedule.lastEnd - schedule.firstStart);
+    this.earliest = schedule.firstStart - SLACK * duration;
+    this.fullSpan = (1 + 2 * SLACK) * duration;
     this.width = this.height = this.scrollTop = 0;
     this.cores = [];
     this.tops = new Map();
