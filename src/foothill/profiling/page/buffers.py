@@ -14,7 +14,7 @@ _MIN_SPAN = 1024
 class Row(NamedTuple):
     name: str
     location: Location
-    count: int
+    buffer_count: int
     sizes: list[int]  # the distinct ones, ascending
     pieces: list[tuple[int, int]]
 
