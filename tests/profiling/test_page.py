@@ -191,6 +191,7 @@ def test_a_real_race_leads_to_its_two_instructions(run, tmp_path):
     page = Page(html=(tmp_path / "page.html").read_text(encoding="utf-8"))
     assert page.race_links == ["#kernel-1-launch-1/race-1"]
     assert "UB 128 KiB of 192 KiB" in page.text
+    assert "xs line 30 64 KiB ys line 31 64 KiB" in page.text
     assert str(ROOT) not in page.html
 
     packed = json.loads(page.scripts[0])
@@ -203,3 +204,11 @@ def test_a_real_graph_has_its_loop(run, tmp_path):
     assert run("--html", tmp_path / "page.html", "examples/countdown_graph.cpp", cwd=ROOT).status == 0
     page = Page(html=(tmp_path / "page.html").read_text(encoding="utf-8"))
     assert page.values("data-kind") == ["while", "operator", "operator"]
+
+
+@pytest.mark.parametrize(("script", "words"), [("exit 3", "exited with status 3"), ("kill -9 $$", "ended by signal 9")])
+def test_a_failed_run_does_not_look_clean(run, tmp_path, script, words):
+    run("--html", "page.html", "sh", "-c", script)
+    text = Page(html=(tmp_path / "page.html").read_text(encoding="utf-8")).text
+    assert words in text
+    assert "No findings" not in text

@@ -11,7 +11,7 @@ from foothill.profiling.records import Kind
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-LANES = {"MTE2": 40, "V": 62, "MTE3": 84}  # of the first core, in pixels from the canvas's top
+LANES = {"MTE2": 40, "V": 66, "MTE3": 92}  # of the first core, in pixels from the canvas's top
 PLOT_LEFT = 124
 RED = {"light": [0xD1, 0x24, 0x2F], "dark": [0xFF, 0x7B, 0x78]}
 COUNT_PIXELS = """(canvas, colour) => {

@@ -20,6 +20,8 @@ def make(
     summary: bool,
     trace: Path | None,
     html: Path | None,
+    status: int,
+    completed: bool,
 ) -> None:
     run = journal.read(records, Run(chip, shlex.join(command)))
     if run.cut:
@@ -42,6 +44,14 @@ def make(
         from foothill.profiling.page import document
 
         try:
-            html.write_text(document.render(run, findings), encoding="utf-8")
+            html.write_text(document.render(run, findings, _failure(status, completed)), encoding="utf-8")
         except OSError as error:
             raise UsageError(f"cannot write {html}: {error.strerror}") from None
+
+
+def _failure(status: int, completed: bool) -> str:
+    if not completed:
+        return "The program did not compile, or the card ended early. Findings may be missing; see the terminal."
+    if status < 0:
+        return f"The program was ended by signal {-status}."
+    return f"The program exited with status {status}." if status else ""

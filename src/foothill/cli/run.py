@@ -73,7 +73,8 @@ def main(arguments: argparse.Namespace) -> int:
         if settings.records:
             from foothill.cli import reports
 
-            reports.make(card.records, settings.chip, [target, *rest], findings, arguments.profile, trace, html)
+            wanted = arguments.profile, trace, html
+            reports.make(card.records, settings.chip, [target, *rest], findings, *wanted, status, completed)
 
     if any(finding.level is Level.ERROR and not finding.suppression for finding in findings):
         status = arguments.error_exitcode or status

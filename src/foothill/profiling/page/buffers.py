@@ -1,5 +1,6 @@
 """Lays out the map of a kernel's buffers. Each name has a row, so buffers that share bytes stay apart."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -48,7 +49,9 @@ def memories(estimate: Estimate, local_kib: Mapping[str, int]) -> Iterator[Memor
 
 def _span(capacity: int, reach: int) -> int:
     """The whole memory, unless the buffers would be too small to see in it."""
-    return max(capacity, reach) if reach > capacity // 8 else min(capacity, max(_MIN_SPAN, 1 << reach.bit_length()))
+    return (
+        max(capacity, reach) if reach > capacity // 8 else min(capacity, max(_MIN_SPAN, 1 << (reach - 1).bit_length()))
+    )
 
 
 def _row(buffers: list[Buffer]) -> Row:
@@ -56,4 +59,6 @@ def _row(buffers: list[Buffer]) -> Row:
     runs = [buffers[first : first + stride] for first in range(0, len(buffers), stride)]
     pieces = [(run[0].start, max(buffer.end for buffer in run)) for run in runs]
     sizes = sorted({buffer.end - buffer.start for buffer in buffers})
-    return Row(buffers[0].name, buffers[0].location, len(buffers), sizes, pieces)
+    location = buffers[0].location
+    name = buffers[0].name or ", ".join(re.findall(r"(\w+)\s*=(?!=)", location.text))  # what its line assigns to
+    return Row(name, location, len(buffers), sizes, pieces)

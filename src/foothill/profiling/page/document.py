@@ -14,6 +14,7 @@ from foothill import __version__
 from foothill.findings import terminal
 from foothill.findings.finding import Finding
 from foothill.findings.rules import Level
+from foothill.profiling import summary
 from foothill.profiling.page import buffers, columns, graphs, kernels, snippets, wording
 from foothill.profiling.records import Run
 
@@ -24,13 +25,15 @@ _MAX_FINDINGS = 500
 _SURROGATE = re.compile("[\ud800-\udfff]")  # stands for a byte of a file name that is not UTF-8
 
 
-def render(run: Run, findings: Sequence[Finding]) -> str:
+def render(run: Run, findings: Sequence[Finding], failure: str = "") -> str:
+    """`failure` says how the run went wrong, if it did."""
     active = sorted((each for each in findings if not each.suppression), key=lambda each: each.level is not Level.ERROR)
     groups = kernels.grouped(run.launches)
     script = _joined("scripts", _SCRIPTS, ".js")
     page = _environment().get_template("page.html")
     text = page.render(
         run=run,
+        failure=failure,
         version=__version__,
         findings=active,
         suppressed=[each for each in findings if each.suppression],
@@ -61,8 +64,8 @@ def _environment() -> jinja2.Environment:
         printable=terminal.printable,
         prose=wording.prose,
         counted=wording.counted,
-        duration=wording.duration,
-        size=wording.size,
+        duration=summary.duration,
+        size=summary.size,
         percent=wording.percent,
     )
     return environment

@@ -37,11 +37,8 @@ class Kernel:
     launches: int
     total_microseconds: float
     variants: list[Variant]
+    foremost: Variant  # one that races, or else the slowest
     omitted_variants: int
-
-    @property
-    def races(self) -> bool:
-        return any(variant.races for variant in self.variants)
 
 
 @dataclass
@@ -55,7 +52,7 @@ def grouped(launches: Sequence[Launch]) -> Kernels:
     for launch in launches:
         groups.setdefault((launch.estimate.kernel, launch.estimate.blocks, launch.location), []).append(launch)
     kernels = [_kernel(number, group) for number, group in enumerate(groups.values(), 1)]
-    kernels.sort(key=lambda kernel: (not kernel.races, -kernel.total_microseconds))
+    kernels.sort(key=lambda kernel: (not kernel.foremost.races, -kernel.total_microseconds))
     return Kernels(kernels[:MAX_KERNELS], len(kernels[MAX_KERNELS:]))
 
 
@@ -74,7 +71,7 @@ def _kernel(kernel_number: int, launches: list[Launch]) -> Kernel:
     )
     kept = sorted(ranked[:MAX_VARIANTS], key=lambda each: each.number)
     total = sum(launch.estimate.microseconds for launch in launches)
-    return Kernel(launches[0].location, len(launches), total, kept, len(ranked) - len(kept))
+    return Kernel(launches[0].location, len(launches), total, kept, ranked[0], len(ranked) - len(kept))
 
 
 def _likeness(estimate: Estimate) -> Hashable:
@@ -116,7 +113,7 @@ class RaceLinks:
             return ""
         lines = _lines(*(label.location for label in (finding.primary, *finding.related[:1])))
         races = [
-            each for each in self._by_lines.get(lines, []) if each.within_core == (finding.rule is rules.PIPE_RACE)
+            each for each in self._by_lines.get(lines, []) if each.within_core == (finding.rule == rules.PIPE_RACE)
         ]
         mentioned = _lines(*(label.location for label in finding.mentions))
         races.sort(key=lambda race: (race.kernel != finding.kernel, not _lines(race.launched_at) <= mentioned))

@@ -62,4 +62,5 @@ def _context(places: list[Location]) -> dict[int, str]:
         if numbers and first - max(numbers) <= _MAX_FILLED_GAP + 1:
             first = max(numbers)
         numbers.update(range(first, line + _CONTEXT_LINES + 1))
-    return {number: source[number] for number in numbers if number in source}
+    inner = {number for number in numbers if number in source and numbers > {number - 1, number + 1}}
+    return {number: source[number] for number in numbers if source.get(number) or number in inner}

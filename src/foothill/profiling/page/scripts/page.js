@@ -64,6 +64,4 @@ addEventListener("click", ({ target }) => {
 });
 
 followAddress();
-if (!shown.anchor && templates.size) {
-  showLaunch((document.querySelector("[data-races]") ?? document.querySelector("[data-launch]")).dataset.launch);
-}
+if (!shown.anchor && templates.size) showLaunch(slot.dataset.foremost);

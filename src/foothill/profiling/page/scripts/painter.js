@@ -4,6 +4,7 @@ const BAR_HEIGHT = 16;
 const MIN_BAR_WIDTH = 2; // narrower instructions merge into a band, shaded by how busy their pipe is
 const SHADES = 6;
 const MIN_ARROW_SPACING = 28; // the mean room of a lane's instructions from which on their waits are drawn
+const ARROWHEAD = new Path2D("M 0 0 L -5.5 -2.75 V 2.75 Z");
 const COLOURS = "card inset rule ink quiet error on-pipe S MTE2 MTE1 M V FIX MTE3 ALL".split(" ");
 
 class Painter {
@@ -105,40 +106,38 @@ class Painter {
     if (awaited < 0) return;
     const [fromY, laneY] = [awaited, index].map((each) => view.y(schedule.laneOf(each)));
     const down = laneY >= fromY ? 1 : -1;
-    const fromX = view.nearX(schedule.end[awaited]);
-    const toX = view.nearX(schedule.start[index]) + 0.5;
-    const toY = laneY - (down * BAR_HEIGHT) / 2 + down * 2;
+    const from = { x: view.x(schedule.end[awaited]), y: fromY + (down * BAR_HEIGHT) / 2 };
+    const to = { x: view.x(schedule.start[index]), y: laneY - (down * BAR_HEIGHT) / 2 };
+    if (to.x < NAMES_WIDTH || to.x > view.width) return;
+    const length = Math.min(Math.hypot(to.x - from.x, to.y - from.y), view.width + view.height);
 
-    pen.strokeStyle = pen.fillStyle = this.colours[colour];
-    pen.lineWidth = 1;
-    pen.beginPath();
-    pen.moveTo(fromX, fromY);
-    pen.arcTo(toX, fromY, toX, toY, Math.min(4, Math.abs(toX - fromX)));
-    pen.lineTo(toX, toY);
-    pen.stroke();
-    pen.beginPath();
-    pen.moveTo(toX, toY + down);
-    pen.lineTo(toX - 3, toY - down * 5);
-    pen.lineTo(toX + 3, toY - down * 5);
-    pen.fill();
+    pen.save();
+    pen.translate(to.x, to.y);
+    pen.rotate(Math.atan2(to.y - from.y, to.x - from.x));
+    this.fill(colour, -length, -0.5, length - 3, 1);
+    pen.fill(ARROWHEAD);
+    pen.restore();
   }
 
   paintRace(race, chosen) {
     const { schedule, view, pen } = this;
     const [from, to] = race.map((index) => {
       const [left, right] = this.edges(index);
-      return { x: (left + right) / 2, y: view.y(schedule.laneOf(index)), right };
+      return { left, right, x: (left + right) / 2, y: view.y(schedule.laneOf(index)) };
     });
-    const reach = (Math.sign(to.y - from.y) * BAR_HEIGHT) / 2;
-    race.forEach((index) => this.outline(index, "error", chosen ? 2.5 : 2));
+    const [sharedLeft, sharedRight] = [Math.max(from.left, to.left), Math.min(from.right, to.right)];
+    if (sharedLeft < sharedRight) from.x = to.x = (sharedLeft + sharedRight) / 2;
+    race.forEach((index) => this.outline(index, "error", chosen ? 3 : 2));
 
-    const path = new Path2D();
-    const middleY = to.y - Math.sign(reach) * (LANE_HEIGHT / 2);
-    path.moveTo(from.x, from.y + reach);
-    path.lineTo(from.x, middleY);
-    path.lineTo(to.x, middleY);
-    path.lineTo(to.x, to.y - reach);
-    pen.stroke(path);
+    const gutter = to.y + (from.y < to.y ? -LANE_HEIGHT : LANE_HEIGHT) / 2;
+    const edge = ({ y }) => y + (Math.sign(gutter - y) * BAR_HEIGHT) / 2;
+    pen.lineWidth = 2;
+    pen.beginPath();
+    pen.moveTo(from.x, edge(from));
+    pen.lineTo(from.x, gutter);
+    pen.lineTo(to.x, gutter);
+    pen.lineTo(to.x, edge(to));
+    pen.stroke();
 
     if (race.every((index) => schedule.end[index] < view.from || schedule.start[index] > view.from + view.span)) return;
     const text = schedule.races.length > 1 ? `race ${schedule.races.indexOf(race) + 1}` : "race";

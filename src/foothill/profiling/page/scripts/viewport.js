@@ -1,8 +1,8 @@
 // Where times and lanes lie on the canvas, in CSS pixels.
 
 const AXIS_HEIGHT = 24;
-const LANE_HEIGHT = 22;
-const CORE_PADDING = 5;
+const LANE_HEIGHT = 26;
+const CORE_PADDING = 3;
 const NAMES_WIDTH = 124;
 const MIN_SPAN = 0.005; // microseconds
 const SLACK = 0.01; // of the duration, left free at each end
