@@ -1,10 +1,10 @@
-"""`foothill run --trace`, on a program that ends by being killed."""
+"""`foothill run --trace`. The program that most tests share ends by being killed."""
 
 import signal
 from pathlib import Path
 
 import pytest
-from support import foothill_run
+from support import ROOT, foothill_run
 from traces import Trace
 
 SOURCE = Path(__file__).with_name("traced.cpp")
@@ -74,3 +74,23 @@ def test_ranges_and_marks(trace):
     assert ranges["outer"].start < ranges["straddling"].start < ranges["outer"].end < ranges["straddling"].end
     assert (ranges[odd].ph, ranges["on a stream"].ph) == ("i", "i")
     assert ranges["add_1"].args.items() >= {"type": "Add", "tensor 0": "output FLOAT16 ND [8, 2048]"}.items()
+
+
+def test_a_kernel_has_its_pipes_and_its_race(run, tmp_path):
+    example = ROOT / "examples/scale.asc"
+    assert run("--trace", "trace.json", "-DFORGET_SYNC", example).rules == ["pipe-race"]
+    trace, lines = Trace(tmp_path / "trace.json"), example.read_text().split("\n")
+
+    def code(instruction):
+        return lines[int(instruction.args["source"].rpartition(":")[2]) - 1].strip()
+
+    ((task, kernel),) = trace.arrows["estimate"]
+    assert (task.name, task.start, task.args["code"][:8]) == ("Scale", kernel.start, "Scale<<<")
+    instructions = [each for each in trace.slices if each.cat in ("instruction", "race")]
+    assert all(kernel.start <= each.start < each.end <= kernel.end for each in instructions)
+    pipes = {f"vector {core} {pipe} (estimate)" for core in range(8) for pipe in ("MTE2", "V", "MTE3")}
+    assert pipes <= {each.track for each in instructions}
+    (race,) = trace.arrows["race"]
+    assert set(map(code, race)) == {"DataCopy(x, input, kTile);", "Muls(y, x, 2.0f, kTile);"}
+    held = {later.track for earlier, later in trace.arrows["wait"] if " V " in earlier.track}
+    assert held >= {track for track in pipes if "MTE3" in track}
