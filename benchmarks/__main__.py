@@ -4,7 +4,6 @@ import argparse
 import os
 import platform
 import re
-import subprocess
 import sys
 from collections.abc import Iterator
 from importlib import metadata
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import foothill
 from benchmarks import commands, growth, kernels, operators, page, pytorch
-from benchmarks.measuring import Row, WrongResult, figure
+from benchmarks.measuring import Row, WrongResult, figure, output_of
 
 GROUPS = {
     group.__name__: group
@@ -42,7 +41,7 @@ def main() -> int:
         for name in chosen:
             for row in GROUPS[name]():
                 print(_rendered(row), flush=True)
-    except (WrongResult, foothill.Error, subprocess.CalledProcessError) as error:
+    except (WrongResult, foothill.Error, OSError) as error:
         print(f"benchmark {name}: {error}", file=sys.stderr)
         return 1
     return 0
@@ -57,7 +56,7 @@ def _rendered(row: Row) -> str:
 def _circumstances() -> Iterator[str]:
     model = re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     yield f"{len(os.sched_getaffinity(0))} CPUs ({model[1] if model else platform.machine()})"
-    yield f"g++ {subprocess.check_output(['g++', '-dumpfullversion'], text=True).strip()}"
+    yield f"g++ {output_of('g++', '-dumpfullversion').strip()}"
     yield f"Python {platform.python_version()}"
     yield from (f"{name} {each.version}" for name in _PACKAGES for each in metadata.distributions(name=name))
 

@@ -1,13 +1,12 @@
 """`foothill run` from its start to its end, beside other commands that people wait for all day."""
 
 import itertools
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.measuring import HOME, Contender, Row, race, slower
+from benchmarks.measuring import HOME, Contender, Row, output_of, race, slower
 
 FOOTHILL_RUN = (sys.executable, "-m", "foothill", "run")
 _KERNEL, _FACTOR = HOME.parent / "examples/scale.asc", "2.0f"
@@ -24,7 +23,7 @@ class _Command:
         self._words = words
 
     def __call__(self) -> str:
-        self.output = subprocess.run(self._words, stdout=subprocess.PIPE, text=True, check=True).stdout
+        self.output = output_of(*self._words)
         return self.output
 
 

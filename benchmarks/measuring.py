@@ -1,6 +1,8 @@
 """Times contenders side by side, and holds what a row of the table says."""
 
+import shlex
 import statistics
+import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -59,6 +61,14 @@ def _time(contender: Contender) -> float:
     if not contender.is_right():
         raise WrongResult(f"{contender.run.__qualname__} gave a wrong result")
     return seconds
+
+
+def output_of(*command: str | Path) -> str:
+    """Runs a program from the checkout's root. What it says on standard error is shown only if it fails."""
+    done = subprocess.run(command, cwd=HOME.parent, capture_output=True, text=True)
+    if done.returncode:
+        raise WrongResult(f"{shlex.join(map(str, command))} ended with status {done.returncode}\n{done.stderr}")
+    return done.stdout
 
 
 def slower(work: str, ours: float, peer: str, theirs: float, most: float | None) -> Row:

@@ -3,7 +3,6 @@
 import importlib.util
 import shutil
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from benchmarks.measuring import HOME, Goal, WrongResult
+from benchmarks.measuring import Goal, WrongResult, output_of
 
 LENGTH, TILE = 1 << 20, 4096
 _RUNS = 3
@@ -31,8 +30,7 @@ class Peer(NamedTuple):
         """Its seconds, if it is installed."""
         if not (importlib.util.find_spec(self.package) and all(map(shutil.which, self.wrapper[:1]))):
             return None
-        command = [*self.wrapper, sys.executable, "-m", f"{__name__}.{self.module}"]
-        return float(subprocess.run(command, cwd=HOME.parent, stdout=subprocess.PIPE, check=True).stdout)
+        return float(output_of(*self.wrapper, sys.executable, "-m", f"{__name__}.{self.module}"))
 
 
 ALL = (

@@ -1,14 +1,13 @@
 """Stock torch-npu. Each measurement is a program under `foothill run`, which prints its figures."""
 
 import importlib.util
-import os
-import subprocess
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.commands import FOOTHILL_RUN
-from benchmarks.measuring import HOME, Goal, Row, duration, slower
+from benchmarks.measuring import HOME, Goal, Row, duration, output_of, slower
 
 MODELS = {
     "distilbert/distilgpt2": "82M",
@@ -31,14 +30,11 @@ def generation() -> Iterator[Row]:
 def trips() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         counter = Path(folder, "counter.so")
-        subprocess.run(["g++", "-shared", "-fPIC", HOME / "pytorch/counter.cpp", "-ldl", "-o", counter], check=True)
-        count, seconds = _figures("small_operator", LD_PRELOAD=str(counter))
+        output_of("g++", "-shared", "-fPIC", HOME / "pytorch/counter.cpp", "-ldl", "-o", counter)
+        count, seconds = _figures("small_operator", wrapper=("env", f"LD_PRELOAD={counter}"))
     yield Row("A small torch-npu operator, in round trips", duration(seconds), "", count, Goal(2))
 
 
-def _figures(module: str, *arguments: str, **variables: str) -> list[float]:
-    settings = [f"{name}={value}" for name, value in variables.items()]
-    command = [*FOOTHILL_RUN, "env", *settings, FOOTHILL_RUN[0], "-m", f"{__name__}.{module}", *arguments]
-    quiet = {"TRANSFORMERS_VERBOSITY": "error", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
-    done = subprocess.run(command, cwd=HOME.parent, env=os.environ | quiet, stdout=subprocess.PIPE, check=True)
-    return [float(each) for each in done.stdout.splitlines()[-1].split()]
+def _figures(module: str, *arguments: str, wrapper: Sequence[str] = ()) -> list[float]:
+    output = output_of(*FOOTHILL_RUN, *wrapper, sys.executable, "-m", f"{__name__}.{module}", *arguments)
+    return [float(each) for each in output.splitlines()[-1].split()]

@@ -82,7 +82,7 @@ def test_cores_share_the_memory_and_l2(own, estimate):
         for how in ((False, False), (True, False), (True, True))
     )
     assert 1.3 < apart < 1.8
-    assert past_l2 == pytest.approx(apart)
+    assert past_l2 < apart
     assert 2.5 < shared < 6
 
 

@@ -14,8 +14,8 @@ from foothill.runtime.thread import Thread
 
 Words = tuple[Any, ...]
 
-_DATA_TYPES: dict[int, Any] = {each.value: each for each in DataType}
-_FORMATS = {each.value: each for each in Format}
+_DATA_TYPES: dict[Any, Any] = {each.value: each for each in DataType}  # a number without a name stays as it is
+_FORMATS: dict[Any, Any] = {each.value: each for each in Format}
 _SCALAR_BYTES = "".join(  # a C string, by type
     f"\\{DataType(code).bytes_for(1) if code in _DATA_TYPES and code not in NO_SCALARS else 0:o}"
     for code in range(max(DataType) + 1)
@@ -29,8 +29,9 @@ def _items(data: bytes, code: str = "q") -> tuple[Any, ...]:
 
 def _tensor(thread: Thread, words: Words, dims: bytes, strides: bytes, storage_dims: bytes) -> None:
     _, _, code, _, offset, format, _, _, address = words
-    dtype, format = _DATA_TYPES.get(code, code), _FORMATS.get(format, format)
-    Tensor(thread, View(dtype, _items(dims), _items(strides), offset, _items(storage_dims), format, address))
+    dtype: Any = _DATA_TYPES.get(code, code)
+    layout: Any = _FORMATS.get(format, format)
+    Tensor(thread, View(dtype, _items(dims), _items(strides), offset, _items(storage_dims), layout, address))
 
 
 def _scalar(thread: Thread, words: Words, value: bytes, *_: bytes) -> None:

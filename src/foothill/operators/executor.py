@@ -66,6 +66,8 @@ class Executor(Resource):
         if not self.repeatable:
             self.destroy(thread.site)  # also when the launch fails
         plan, stream = self._current_plan(thread), thread.stream(stream)
+        if not self.repeatable:
+            del self.plan, self._arguments, self._views  # a stale handle is remembered for long
         resized = [each for each in plan.outputs if each.resizes]
         if not resized and not plan.has_results:
             return

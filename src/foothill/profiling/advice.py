@@ -39,8 +39,8 @@ class Case:
 
     def first_block(self, core: int) -> NDArray[np.intp]:
         """The instructions of a core's first block."""
-        own = np.flatnonzero(self.times.core == core)
-        return own[self.log.entries["block"][own] == self.log.entries["block"][own[:1]]]
+        own, blocks = self.times.core == core, self.log.entries["block"]
+        return np.flatnonzero(own & np.isin(blocks, blocks[own][:1]))
 
     def by_call(self, indices: NDArray[np.intp]) -> Iterator[tuple[Call, NDArray[np.intp]]]:
         calls = self.log.entries["call"][indices]
@@ -72,7 +72,7 @@ def _single_buffers(case: Case, block: NDArray[np.intp], room: float) -> Iterato
     for call, loads in case.by_call(block[entries["source"][block] == Memory.GM]):
         awaited = case.times.waited_for[loads]
         pipes = entries["pipe"][awaited[awaited >= 0]]
-        if len(loads) >= _IN_A_LOOP and len(pipes) >= len(loads) // 2 and np.ptp(entries["local_address"][loads]) == 0:
+        if len(loads) >= _IN_A_LOOP and len(pipes) >= len(loads) // 3 and np.ptp(entries["local_address"][loads]) == 0:
             if call.name.startswith(("Iterate", "GetTensorC")):
                 fix = "raise depthA1 and depthB1 in the tiling, so that L1 holds two steps"
             else:

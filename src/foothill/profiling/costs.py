@@ -22,6 +22,11 @@ class Costs(NamedTuple):
     traffic_bytes: NDArray[np.int64]  # between the core and L2
 
 
+def numbers(array: NDArray[Any]) -> Any:
+    """The same memory, for a loop: its items are Python's own numbers, and several times as fast."""
+    return np.ascontiguousarray(array).data
+
+
 def route_name(source: int, destination: int) -> str:
     return f"{Memory(source).name}>{Memory(destination).name}"
 

@@ -73,7 +73,6 @@ def profile(session: Session, synchronize: Callable[[], None]) -> Iterator[Profi
 
 
 def _estimate(fields: dict[str, Any]) -> Estimate:
-    advice = tuple(Advice(topic, text, Place(*place)) for topic, text, place in fields["advice"])
-    return Estimate(
-        **fields | {"place": Place(*fields["place"]), "advice": advice, "caveats": tuple(fields["caveats"])}
-    )
+    fields["advice"] = tuple(Advice(topic, text, Place(*place)) for topic, text, place in fields["advice"])
+    fields["place"], fields["caveats"] = Place(*fields["place"]), tuple(fields["caveats"])
+    return Estimate(**fields)

@@ -167,7 +167,7 @@ class Lane:
         if replay and access.extent.start in address_space.PINNED:
             replay.launch.moments[access] = self.timeline.now()
         for piece in access.pieces():
-            for finding in self.order.access(self.timeline, piece, signals, replay and replay.launch.site):
+            for finding in self.order.access(self.timeline, piece, signals, replay.launch.site if replay else None):
                 self.process.report(finding)
 
     def breathe(self) -> None:

@@ -26,6 +26,9 @@ class Rates:
     read_latency_cycles: float
     write_latency_cycles: float
     missed_bytes_per_cycle: float
+    missed_piece_cycles: float
+    uncached_piece_bytes: float
+    same_address_factor: float
     memory_gigabytes_per_second: float
     l2_gigabytes_per_second: float
     bytes_per_cycle: Mapping[str, float]
