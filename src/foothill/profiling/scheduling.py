@@ -42,9 +42,10 @@ def schedule(log: Log, costs: Costs, memory: MemorySystem) -> Times:
     times = Times(core, np.zeros(count), np.zeros(count), np.full(count, _NOT_YET), np.full(count, _NONE, np.int32))
     tracks = core.astype(np.int32) * len(Pipe) + log.entries["pipe"]
     firsts, successors = _chains(tracks)
-    gates, issue, bounds, earlier = map(numbers, _waits(log, costs, core))
-    start, end, done, waited_for = map(numbers, times[1:])
-    busy, latency, traffic = map(numbers, costs[1:])
+    waits = _waits(log, costs, core)
+    gates, issue, bounds, earlier = map(numbers, (waits.gate, waits.issue, waits.bounds, waits.earlier))
+    start, end, done, waited_for = map(numbers, (times.start, times.end, times.done, times.waited_for))
+    busy, latency, traffic = map(numbers, (costs.busy, costs.latency, costs.traffic_bytes))
     following, track = numbers(successors), numbers(tracks)
 
     heads = [(index, 0.0) for index in firsts]  # the next instruction of a pipe, and when that is free
