@@ -1,9 +1,9 @@
 import functools
 from pathlib import Path
 
+import copy_probe
 import pytest
 import snippets
-import copy_probe
 from support import Client, built
 
 

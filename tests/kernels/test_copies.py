@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 import pytest
+from copy_probe import SHOWN_BYTES, SIZES
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from copy_probe import SHOWN_BYTES, SIZES
 
 small, some = st.integers(0, 3), st.integers(1, 5)
 narrow_types = st.sampled_from(["int8", "half", "bfloat16", "float", "int32"])

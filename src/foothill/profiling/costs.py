@@ -22,9 +22,9 @@ class Costs(NamedTuple):
     traffic_bytes: NDArray[np.int64]  # between the core and L2
 
 
-def numbers(array: NDArray[Any]) -> Any:
-    """The same memory, for a loop: its items are Python's own numbers, and several times as fast."""
-    return np.ascontiguousarray(array).data
+def numbers(*arrays: NDArray[Any]) -> list[Any]:
+    """The same memory, for a loop: the items are Python's own numbers, and several times as fast."""
+    return [np.ascontiguousarray(array).data for array in arrays]
 
 
 def route_name(source: int, destination: int) -> str:

@@ -68,3 +68,8 @@ class Estimate:
     advice: tuple[Advice, ...]
     caveats: tuple[str, ...]  # what the figures leave out
     schedule: Schedule | None  # None if it was not asked for, or the run has too many instructions to keep them
+
+    @property
+    def mostly_waits(self) -> bool:
+        """Even the bounding pipe is idle for most of the time."""
+        return max(self.busy.values(), default=1) < 0.5

@@ -40,9 +40,11 @@ class MemorySystem:
         )
         alone = np.maximum(traffic / rates.missed_bytes_per_cycle, pieces * rates.missed_piece_cycles) * ~writes
 
-        self._keys, self._sizes, self._cached, self._missed_alone = map(numbers, (keys, sizes, cached, alone))
-        self._in_l2 = numbers(traffic * (gigahertz / rates.l2_gigabytes_per_second))
-        self._in_memory = numbers(missed * (gigahertz / rates.memory_gigabytes_per_second))
+        self._keys, self._sizes, self._cached, self._missed_alone = numbers(keys, sizes, cached, alone)
+        self._in_l2, self._in_memory = numbers(
+            traffic * (gigahertz / rates.l2_gigabytes_per_second),
+            missed * (gigahertz / rates.memory_gigabytes_per_second),
+        )
 
     def end_of(self, index: int, start: float, own_cycles: float) -> float:
         """When a copy that begins at `start` has moved its last byte. Calls come in the order of their starts."""

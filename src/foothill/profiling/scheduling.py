@@ -42,11 +42,10 @@ def schedule(log: Log, costs: Costs, memory: MemorySystem) -> Times:
     times = Times(core, np.zeros(count), np.zeros(count), np.full(count, _NOT_YET), np.full(count, _NONE, np.int32))
     tracks = core.astype(np.int32) * len(Pipe) + log.entries["pipe"]
     firsts, successors = _chains(tracks)
-    waits = _waits(log, costs, core)
-    gates, issue, bounds, earlier = map(numbers, (waits.gate, waits.issue, waits.bounds, waits.earlier))
-    start, end, done, waited_for = map(numbers, (times.start, times.end, times.done, times.waited_for))
-    busy, latency, traffic = map(numbers, (costs.busy, costs.latency, costs.traffic_bytes))
-    following, track = numbers(successors), numbers(tracks)
+    gates, issue, bounds, earlier = numbers(*_waits(log, costs, core))
+    _, start, end, done, waited_for = numbers(*times)
+    _, busy, latency, traffic = numbers(*costs)
+    following, track = numbers(successors, tracks)
 
     heads = [(index, 0.0) for index in firsts]  # the next instruction of a pipe, and when that is free
     blocked: defaultdict[int, list[tuple[int, float]]] = defaultdict(list)  # by what they wait for

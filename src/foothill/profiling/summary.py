@@ -36,6 +36,7 @@ def _kernel(group: list[Launch], chip: Chip) -> Iterator[Text]:
     launch = max(group, key=lambda each: each.estimate.microseconds)
     estimate = launch.estimate
     bound = f", bound by {estimate.bounding_pipe}" if estimate.bounding_pipe else ""
+    bound += " and by waiting" * estimate.mostly_waits
     name = printable(f"{estimate.kernel}<<<{estimate.blocks}>>>")
     yield Text.assemble((name, "bold"), f": about {duration(estimate.microseconds)}{bound}")
     repeats = f", the longest of {len(group):,} that take {duration(_total(group))}" if len(group) > 1 else ""
