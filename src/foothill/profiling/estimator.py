@@ -105,7 +105,8 @@ def _peak_bytes(log: Log) -> dict[str, int]:
 def _buffers(log: Log, calls: Sequence[Call]) -> Iterator[Buffer]:
     for buffer in sorted(log.buffers):
         name, location = calls[buffer.call]
-        given = location.arguments[0] if name == "InitBuffer" and location.arguments else ""
+        is_alone = name == "InitBuffer" and location.text.count(name) == 1  # calls on one line cannot be told apart
+        given = location.arguments[0] if is_alone and location.arguments else ""
         yield Buffer(Memory(buffer.memory).name, buffer.start, buffer.end, buffer.name or given, location)
 
 
@@ -115,7 +116,7 @@ def _caveats(log: Log, chip: Chip, checked_on: Sequence[str]) -> Iterator[str]:
     if any(core.ran_threads for core in log.cores):
         yield "SIMT threads have no cost here, so the time is too short"
     if log.entries["is_high_level"].any():
-        yield "the cost of high-level functions is a guess"
+        yield "the cost of high-level functions is only rough"
     if chip.name not in checked_on:
         yield f"the model was not compared with times from {chip.name}"
 
