@@ -10,13 +10,13 @@ from importlib import metadata
 from pathlib import Path
 
 import foothill
-from benchmarks import commands, growth, kernels, operators, page, pytorch
+from benchmarks import commands, growth, kernels, page, pytorch
 from benchmarks.measuring import Row, WrongResult, figure, output_of
 
 GROUPS = {
     group.__name__: group
     for group in (
-        *(kernels.checkers, kernels.add, kernels.softmax, kernels.matmul, kernels.cores, operators.operators),
+        *(kernels.checkers, kernels.add, kernels.softmax, kernels.matmul, kernels.cores, pytorch.operators),
         *(pytorch.generation, pytorch.trips, commands.edit, growth.growth, growth.endurance, growth.waiting),
         page.page,
     )

@@ -25,13 +25,13 @@ def on_card(
         queue()
         card.synchronize()
 
-    return Contender(run, lambda: _agree(out.numpy(), expected, tolerance), lambda: out.__setitem__(..., np.nan))
+    return Contender(run, lambda: agree(out.numpy(), expected, tolerance), lambda: out.__setitem__(..., np.nan))
 
 
 def in_numpy(run: Callable[[], object], out: Values, expected: Values, tolerance: float = 0) -> Contender:
-    return Contender(run, lambda: _agree(out, expected, tolerance), lambda: out.fill(np.nan))
+    return Contender(run, lambda: agree(out, expected, tolerance), lambda: out.fill(np.nan))
 
 
-def _agree(values: Values, expected: Values, tolerance: float) -> bool:
+def agree(values: Values, expected: Values, tolerance: float) -> bool:
     """The tolerance is a share of the largest value."""
     return bool(np.abs(values - expected).max() <= tolerance * np.abs(expected).max())

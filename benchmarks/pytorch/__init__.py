@@ -17,6 +17,14 @@ MODELS = {
 NEW_TOKENS = 32
 
 
+def operators() -> Iterator[Row]:
+    for operator, function in ("Add", "add"), ("Mul", "multiply"), ("Exp", "exp"):
+        ours, theirs = _figures("large_operator", function, str(1 << 24))
+        yield slower(f"aclnn{operator}, 2^24 floats", ours, f"`numpy.{function}`", theirs, 1.3)
+    ours, theirs = _figures("large_operator", "matmul", "2048", "2048")
+    yield slower("aclnnMatmul, 2,048^3 in float32", ours, "`numpy.matmul`", theirs, 1.3)
+
+
 def generation() -> Iterator[Row]:
     for model, size in MODELS.items():
         work = f"{NEW_TOKENS} greedy tokens of {model.partition('/')[2]} ({size})"
