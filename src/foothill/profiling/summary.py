@@ -17,7 +17,8 @@ def render(launches: Sequence[Launch], chip: Chip, *, color: bool = False) -> st
     """Launches of one kernel from one line are shown together, by the longest of them. The costliest come first."""
     if not launches:
         return (
-            "foothill: no kernel ran on the AI cores, so there is nothing to estimate; aclnn operators get no estimate"
+            "foothill: no kernel ran on this card's AI cores, so there is nothing to estimate. aclnn operators get no "
+            "estimate, and a foothill.Card has its own profile()."
         )
     groups: dict[object, list[Launch]] = {}
     for launch in launches:
