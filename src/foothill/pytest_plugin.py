@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
 from collections.abc import Iterator
@@ -73,7 +74,9 @@ def card(request: pytest.FixtureRequest, _foothill_chip: str | None) -> Iterator
     from foothill.python_api.card import Card
 
     cards = _referee(request.config).cards
-    with Card(_foothill_chip) as opened:
+    with contextlib.chdir(request.config.invocation_params.dir):  # for the settings file, wherever tests have gone
+        opened = Card(_foothill_chip)
+    with opened:
         cards.append(opened)
         yield opened
         cards.remove(opened)

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from foothill import cache
+from foothill.cache import entries
 from foothill.card.process import JOURNAL_NAME, RECORDS_NAME, SETTINGS_NAME, WORKER_SOCKET_NAME
 from foothill.card.server import Server
 from foothill.card.settings import Settings
@@ -37,9 +38,11 @@ def main() -> int:
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # one for each client thread
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     sys.setswitchinterval(0.0005)  # a call should not wait long behind a busy stream
+    sdk = Sdk(Path(sys.argv[4]))
+    entries.hold(sdk.root)  # for the programs on this card
     try:
         settings = Settings.resolve(os.environ)
-        machine = Machine(settings.chip, settings.devices, Sdk(Path(sys.argv[4])).engine, directory)
+        machine = Machine(settings.chip, settings.devices, sdk.engine, directory)
         machine.report_leaks = settings.leaks
     except UsageError as error:
         print(f"foothill: {error}", file=sys.stderr)
@@ -52,7 +55,7 @@ def main() -> int:
 def _serve_supervised(machine: Machine, listener: socket.socket, directory: Path) -> NoReturn:
     reporter = Reporter(2, directory / JOURNAL_NAME)
     settings: Settings = pickle.loads((directory / SETTINGS_NAME).read_bytes())
-    reporter.suppressions = settings.suppressions
+    reporter.policy = settings.policy
     debugging = machine.part(Debugging)
     debugging.limit_seconds, debugging.under_gdb = settings.timeout_seconds, settings.under_gdb
     if settings.records:

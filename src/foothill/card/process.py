@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from foothill import system
+from foothill.cache import entries
 from foothill.card.settings import Settings
 from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
@@ -75,6 +76,7 @@ class Card:
 
 @contextlib.contextmanager
 def running(sdk: Sdk, settings: Settings) -> Iterator[Card]:
+    entries.hold(sdk.root)
     try:
         directory = Path(tempfile.mkdtemp(prefix="foothill-", dir=temporary_root()))
         card = Card(directory, sdk, settings)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from foothill import cache
-from foothill.card import process
+from foothill.card import process, settings_file
 from foothill.card.settings import Settings
 from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
@@ -16,7 +16,7 @@ from foothill.sdk.tree import Sdk
 def main() -> int:
     """Prints the path of the card's socket."""
     try:
-        sdk, settings = Sdk(Path(sys.argv[1])), Settings.resolve(os.environ)
+        sdk, settings = Sdk(Path(sys.argv[1])), Settings.resolve(os.environ, file=settings_file.find())
         directory = _private_directory() / cache.digest(str(sdk.root), *settings.environment().values())
         with cache.locked(directory):
             if not _answers(directory / process.SOCKET_NAME):

@@ -1,7 +1,11 @@
 """What the card takes from a client's environment, at the client's first call."""
 
+from functools import partial
+
+from foothill.card import settings_file
+from foothill.card.settings import Choices
 from foothill.errors import UsageError
-from foothill.findings import suppressions
+from foothill.findings.policy import Policy
 from foothill.runtime.devices import VISIBLE_VARIABLE
 from foothill.runtime.environment import client_path, getenv
 from foothill.runtime.process import Process
@@ -19,15 +23,15 @@ class Startup:
         """Threads that come at the same time each read it, so that none goes on without it."""
         if not self._done:
             self._process.devices.restrict(getenv(thread, VISIBLE_VARIABLE))
-            if self._process.reporter.suppressions is None:
-                self._process.reporter.suppressions = self._own_suppressions(thread)
+            if self._process.reporter.policy is None:
+                self._process.reporter.policy = self._own_policy(thread)
             self._done = True
 
-    def _own_suppressions(self, thread: Thread) -> tuple[suppressions.Entry, ...]:
+    def _own_policy(self, thread: Thread) -> Policy:
         """Programs that share a card under set_env.sh each bring their own."""
-        name = getenv(thread, suppressions.VARIABLE)
         try:
-            return suppressions.load(client_path(thread, name), name) if name else ()
+            choices = Choices(partial(getenv, thread), settings_file.find(client_path(thread, ".")))
+            return choices.policy(locate=partial(client_path, thread))
         except UsageError as error:
             self._process.reporter.say(f"foothill: nothing is suppressed: {error}")
-            return ()
+            return Policy()

@@ -50,12 +50,16 @@ def _parser() -> argparse.ArgumentParser:
         help="run a program on a virtual card",
         usage="foothill run [OPTIONS] TARGET [ARGS...]",
         description="Runs a program on a virtual card, and reports its misuse of the card on standard error.",
-        epilog="The exit status is that of --error-exitcode after an error finding, and otherwise the program's.",
+        epilog="Defaults come from the nearest foothill.toml, or [tool.foothill] in pyproject.toml. "
+        "The exit status is that of --error-exitcode after an error finding, and otherwise the program's.",
         allow_abbrev=False,
     )
     run.add_argument("--chip", help="the chip to model (default: Ascend910B1); `foothill chips` lists them")
     run.add_argument("--devices", metavar="N", help="how many devices the card has (default: 1)")
-    run.add_argument("--leaks", action="store_true", help="also report memory and handles that are left at exit")
+    switch = argparse.BooleanOptionalAction
+    run.add_argument("--leaks", action=switch, help="also report memory and handles that are left at exit")
+    run.add_argument("--warnings-as-errors", action=switch, help="count each warning as an error")
+    run.add_argument("--max-findings", metavar="N", help="print only the first N findings; 0, the default, prints all")
     run.add_argument("--sarif", metavar="FILE", help="also write the findings to FILE, as SARIF 2.1.0")
     run.add_argument("--suppressions", metavar="FILE", help="accept the findings that this TOML file describes")
     run.add_argument(
@@ -96,5 +100,8 @@ def _parser() -> argparse.ArgumentParser:
     inspect = commands.add_parser("inspect", help="list the kernels of a kernel binary, a program or a library")
     inspect.add_argument("file", metavar="FILE")
     commands.add_parser("sdk", help="print the path of the SDK tree, building it if need be")
+    cache = commands.add_parser("cache", help="show what the cache holds, or clear it")
+    cache.add_argument("action", nargs="?", choices=["clear"], help="remove what no running program or build uses")
+    cache.add_argument("--sdk", action="store_true", help="also clear SDK trees, which your builds may link against")
     commands.add_parser("doctor", help="check that this machine has what Foothill needs")
     return parser

@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from foothill import chips
+from foothill.card import options, settings_file
 from foothill.card import process as card_process
-from foothill.card.settings import SOCKET_VARIABLE, Settings
+from foothill.card.settings import SOCKET_VARIABLE, Choices, Settings
 from foothill.cli import debugger, supervisor, user_python
 from foothill.errors import UsageError
-from foothill.findings import suppressions
 from foothill.findings.finding import Finding
 from foothill.findings.reporter import JournalReader
 from foothill.findings.rules import Level
@@ -28,14 +28,8 @@ def main(arguments: argparse.Namespace) -> int:
     target, *rest = arguments.program[arguments.program[:1] == ["--"] :] or [None]
     if not target:
         raise UsageError("nothing to run: give a source file, a Python script or a command")
-    settings = Settings.resolve(os.environ, arguments.chip, arguments.devices, leaks=arguments.leaks)
-    settings = replace(
-        settings, timeout_seconds=arguments.timeout, under_gdb=arguments.gdb, expects_kernels=target.endswith(".asc")
-    )
+    settings = replace(_settings(arguments), expects_kernels=target.endswith(".asc"))
     gdb = debugger.find() if arguments.gdb else None
-    name = arguments.suppressions if arguments.suppressions is not None else os.environ.get(suppressions.VARIABLE)
-    if name:
-        settings = replace(settings, suppressions=suppressions.load(Path(name), name))
     flags = [word for option in "IDl" for value in getattr(arguments, option) for word in (f"-{option}", value)]
     flags += ["--enable-simt"] * arguments.enable_simt
     is_source = target.endswith(programs.SUFFIXES)
@@ -53,6 +47,8 @@ def main(arguments: argparse.Namespace) -> int:
     with card_process.running(sdk, settings) as card:  # it starts up while the program compiles
         environment = sdk.environment(os.environ) | settings.environment()
         environment |= {SOCKET_VARIABLE: str(card.socket), "SOC_VERSION": settings.chip.name}
+        if arguments.warnings_as_errors is not None:  # for the cards that the program starts, as pytest's fixture does
+            environment[options.WARNINGS_AS_ERRORS.variable] = options.spelled(arguments.warnings_as_errors)
         if trace:  # by this torch-npu knows that a profiler wants its mstx ranges
             environment.setdefault("PROFILER_SAMPLECONFIG", '{"msproftx": "on"}')
         if gdb:
@@ -80,6 +76,14 @@ def main(arguments: argparse.Namespace) -> int:
         status = arguments.error_exitcode or status
     _conclude(findings, sarif, status if status >= 0 else 128 - status, completed)
     return supervisor.pass_on(status)
+
+
+def _settings(arguments: argparse.Namespace) -> Settings:
+    file = settings_file.find()
+    settings = Settings.resolve(os.environ, arguments.chip, arguments.devices, leaks=arguments.leaks, file=file)
+    cap = "0" if arguments.gdb else arguments.max_findings  # gdb stops at each error, which must be there to read
+    policy = Choices(os.environ.get, file).policy(arguments.suppressions, arguments.warnings_as_errors, cap)
+    return replace(settings, policy=policy, timeout_seconds=arguments.timeout, under_gdb=arguments.gdb)
 
 
 def _command(target: str) -> list[str]:

@@ -2,9 +2,12 @@
 
 import argparse
 
+from foothill.cache import entries
 from foothill.sdk import tree
 
 
 def main(arguments: argparse.Namespace) -> int:
-    print(tree.ensure().root)
+    root = tree.ensure().root
+    entries.hold(root)  # whoever asks is about to build against it, which counts as a use
+    print(root)
     return 0

@@ -51,6 +51,7 @@ class Finding:
     lenient: bool = False  # a warning, whatever the rule's level
     count: int = 1
     suppression: Suppression | None = None
+    promoted: bool = False  # a warning that the user counts as an error
 
     @property
     def kernel(self) -> str:
@@ -60,6 +61,8 @@ class Finding:
 
     @property
     def level(self) -> Level:
+        if self.promoted:
+            return Level.ERROR
         return Level.WARNING if self.lenient else self.rule.level
 
     @property

@@ -6,12 +6,12 @@ The journal lets `foothill run` write its summary and SARIF file even if the car
 import contextlib
 import os
 import pickle
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 
-from foothill.findings import suppressions
-from foothill.findings.finding import Finding, Suppression
+from foothill.findings.finding import Finding
+from foothill.findings.policy import Policy
 from foothill.findings.rules import Level
 
 _PROMPT_REPEATS = 1000  # of one finding; the count beyond that reaches the journal only at the end
@@ -23,13 +23,15 @@ class Reporter:
     def __init__(self, output_fd: int, journal: Path | None = None) -> None:
         self._output_fd = output_fd
         self._journal = journal
-        self.suppressions: Sequence[suppressions.Entry] | None = None  # None until they are chosen
+        self.policy: Policy | None = None  # None until it is chosen
         self.errors = 0  # that were shown
+        self._printable = 0  # findings so far, those past the cap included
+        self._capped = False
         self._indices: dict[Hashable, int] = {}
         self._counts: list[int] = []
 
     def report(self, finding: Finding, *, quietly: bool = False) -> None:
-        finding = replace(finding, suppression=finding.suppression or self.suppression_of(finding))
+        finding = self.judged(finding)
         index = self._indices.setdefault(finding.identity, len(self._counts))
         if index < len(self._counts):
             self._counts[index] += finding.count
@@ -38,15 +40,25 @@ class Reporter:
             return
         self._counts.append(finding.count)
         self._record(finding)
-        if finding.suppression or quietly:
+        if not (finding.suppression or quietly):
+            self._print(finding)
+
+    def judged(self, finding: Finding) -> Finding:
+        return (self.policy or Policy()).apply(finding)
+
+    def _print(self, finding: Finding) -> None:
+        self._printable += 1
+        cap = self.policy.max_findings if self.policy else 0
+        is_first_error = finding.level is Level.ERROR and not self.errors  # warnings must not hide why a run fails
+        if 0 < cap < self._printable and not is_first_error:
+            if not self._capped:
+                self.say(f"foothill: more findings follow, which are not printed since max-findings is {cap}")
+            self._capped = True
             return
         self.errors += finding.level is Level.ERROR
         from foothill.findings import terminal  # Rich is slow to import, and most runs are clean
 
         self.say(terminal.render(finding, color=terminal.wants_color(self._output_fd)))
-
-    def suppression_of(self, finding: Finding) -> Suppression | None:
-        return suppressions.judge(finding, self.suppressions or ())
 
     def start_over(self) -> None:
         """What was found before is shown again, if it recurs."""

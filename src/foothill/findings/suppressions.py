@@ -1,23 +1,21 @@
 """Findings that the user has judged already: by a file of patterns, or by a comment on the line."""
 
-import codecs
-import difflib
 import os
 import re
 import tomllib
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from foothill.errors import UsageError
+from foothill.findings import toml_files
 from foothill.findings.finding import Finding, Suppression
 from foothill.findings.rules import RULES
 
 VARIABLE = "FOOTHILL_SUPPRESSIONS"
 VERSION = 1
-_MAX_FILE_BYTES = 1 << 20
 _CRITERIA = ("rule", "path", "kernel")
 _COMMENT = re.compile(r"(?://|/\*|#).*?\bfoothill:\s*ignore\[([^\]]*)\](.*?)(?:\*/|$)")
 
@@ -57,24 +55,11 @@ def judge(finding: Finding, entries: Sequence[Entry]) -> Suppression | None:
 def load(path: Path, name: str) -> tuple[Entry, ...]:
     """The entries of a file, which messages call `name`."""
     try:
-        with open(path, "rb", opener=lambda file, flags: os.open(file, flags | os.O_NONBLOCK)) as file:
-            data = file.read(_MAX_FILE_BYTES + 1) if path.is_file() else None
-        if data is None or len(data) > _MAX_FILE_BYTES:
-            raise ValueError(f"not a file of at most {_MAX_FILE_BYTES >> 20} MiB")
-        return _parse(_decode(data))
+        return _parse(toml_files.read_text(path))
     except OSError as error:
         raise UsageError(f"cannot read the suppressions {name}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{name}: {error}") from None
-
-
-def _decode(data: bytes) -> str:
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return re.sub(r"\r\n?", "\n", data.decode("utf-16" if wide else "utf-8-sig"))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not UTF-8; save the file in that encoding") from None
 
 
 def _parse(text: str) -> tuple[Entry, ...]:
@@ -82,27 +67,32 @@ def _parse(text: str) -> tuple[Entry, ...]:
     version = document.get("version")
     if version is None:
         raise ValueError(f"the file must start with `version = {VERSION}`")
-    if type(version) is not int or version != VERSION:
-        raise ValueError(f"the version is {version!r}, and this Foothill reads only the number {VERSION}")
-    _refuse_unknown("key", document, ("version", "suppress"))
+    toml_files.refuse_other_version(version, VERSION)
+    toml_files.refuse_garbled(document, text)
+    toml_files.refuse_unknown("key", document, ("version", "suppress"))
+    return entries(document)
+
+
+def entries(document: Mapping[str, object]) -> tuple[Entry, ...]:
+    """Those under the key `suppress`. Raises ValueError."""
     tables = document.get("suppress", [])
     if not isinstance(tables, list) or not all(isinstance(each, dict) for each in tables):
         raise ValueError("each entry must be a table under `[[suppress]]`, with double brackets")
-    entries = []
+    found = []
     for number, table in enumerate(tables, 1):
         try:
-            entries.append(_entry(table))
+            found.append(_entry(table))
         except ValueError as error:
             raise ValueError(f"entry {number}: {error}") from None
-    return tuple(entries)
+    return tuple(found)
 
 
 def _entry(table: dict[str, object]) -> Entry:
-    _refuse_unknown("key", table, (*_CRITERIA, "reason"))
+    toml_files.refuse_unknown("key", table, (*_CRITERIA, "reason"))
     rules, paths, kernels = (_alternatives(table, key) for key in _CRITERIA)
     if not (rules or paths or kernels):
         raise ValueError("give a `rule`, a `path` or a `kernel`")
-    _refuse_unknown("rule", rules, RULES)
+    toml_files.refuse_unknown("rule", rules, RULES)
     reason = table.get("reason", "")
     if not isinstance(reason, str):
         raise ValueError("`reason` must be a string")
@@ -120,11 +110,3 @@ def _alternatives(table: dict[str, object], key: str) -> tuple[str, ...]:
     if not values or not all(isinstance(each, str) and each.strip() for each in values):
         raise ValueError(f"`{key}` must be a string or a list of strings, and not empty")
     return tuple(each.strip() for each in values)
-
-
-def _refuse_unknown(noun: str, names: Collection[str], known: Collection[str]) -> None:
-    for name in names:
-        if name not in known:
-            near = difflib.get_close_matches(name.lower(), list(known), n=1)
-            hint = f"Did you mean {near[0]!r}?" if near else f"Choose from {', '.join(known)}."
-            raise ValueError(f"unknown {noun} {name!r}. {hint}")

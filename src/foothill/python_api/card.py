@@ -15,13 +15,12 @@ from typing import TYPE_CHECKING, Self
 from numpy.typing import ArrayLike, DTypeLike
 
 from foothill import cache
-from foothill.card import process
+from foothill.card import process, settings_file
 from foothill.card.link import Link
-from foothill.card.settings import Settings
+from foothill.card.settings import Choices, Settings
 from foothill.card.wire import Disconnected
 from foothill.engine import binary
 from foothill.errors import UsageError
-from foothill.findings import suppressions as suppression_files
 from foothill.python_api import arrays, graphs, profiles
 from foothill.python_api.arrays import Array, Shape
 from foothill.python_api.errors import CompileError, Error, Finding
@@ -69,9 +68,10 @@ class Card:
         if timeout is not None and not 0 < timeout < float("inf"):
             raise ValueError(f"`timeout` is {timeout}, but must be a positive number of seconds")
         with _public_errors(), contextlib.ExitStack() as resources:
-            name = os.fspath(suppressions or os.environ.get(suppression_files.VARIABLE, ""))
-            accepted = suppression_files.load(Path(name), name) if name else ()
-            settings = replace(Settings.resolve(os.environ, chip, "1"), suppressions=accepted, timeout_seconds=timeout)
+            file = settings_file.find()
+            policy = Choices(os.environ.get, file).policy(os.fspath(suppressions) if suppressions else None)
+            settings = Settings.resolve(os.environ, chip, "1", file=file)
+            settings = replace(settings, policy=policy, timeout_seconds=timeout)
             self._chip, self._sdk = settings.chip, tree.ensure()
             running = resources.enter_context(process.running(self._sdk, settings))
             try:

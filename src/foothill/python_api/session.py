@@ -61,7 +61,7 @@ class Session:
     def judge(self, found: list[Finding], name: str = "", status: int = 0) -> None:
         self.findings += found
         errors = [each for each in found if each.level == "error" and (self._strict or status)]
-        refusals = [each for each in found if each.rule == rules.API_ERROR.id and status]
+        refusals = [each for each in found if each.rule == rules.API_ERROR.id and status and each not in errors]
         for finding in found:
             if finding not in errors + refusals:
                 findings.warn(finding)

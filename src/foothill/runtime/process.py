@@ -57,7 +57,8 @@ class Process(Extensible):
         return self.machine.part(Collectors).of(self) or self.reporter
 
     def report(self, finding: Finding) -> None:
-        (self.reporter if self.reporter.suppression_of(finding) else self.audience).report(finding)
+        finding = self.reporter.judged(finding)
+        (self.reporter if finding.suppression else self.audience).report(finding)
 
     def _check_free(self, allocation: Allocation, site: Site) -> None:
         for finding in () if self.gone else self.lane.order.freed_in_use(allocation, site):
