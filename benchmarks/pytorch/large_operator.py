@@ -1,4 +1,4 @@
-"""Prints the seconds of a large aclnn operator, and of the NumPy call that does its arithmetic into an existing array."""
+"""Prints the seconds of a large aclnn operator, and of the same arithmetic in NumPy into an existing array."""
 
 import sys
 

@@ -1,6 +1,5 @@
 """The exchange with one client thread: its calls, and our calls back into it, which may nest."""
 
-from array import array
 from collections.abc import Sequence
 
 from foothill import api
@@ -76,13 +75,13 @@ class Conversation:
             return thread.process.handles.reserve(wire.HANDLES_IN_BLOCK)
         if request.function == wire.SERVE:
             thread.process.part(ServiceThread).serve(thread)
-        if request.function == wire.FAULT:
+        if request.function == wire.FAULT and len(request.words) == wire.FAULT_WORDS.size:
             thread.site = self._sites.site("", request.frames, request.script)
-            address, writes = array("Q", request.words)
+            address, writes = wire.FAULT_WORDS.unpack(request.words)
             return thread.process.pinned_guards.on_fault(thread, address, bool(writes))
         function = api.function(request.function)
-        if function is None:
-            thread.process.reporter.say("foothill: the program's libraries are newer than this card")
+        if function is None or (function.parameters and len(request.words) != function.words.size):
+            thread.process.reporter.say("foothill: the program's libraries do not match this card")
             return Status.RT_FEATURE_NOT_SUPPORT
         thread.site = self._sites.site(function.name, request.frames, request.script)
         result = self._call(thread, function, request.words if function.parameters else b"")

@@ -1,5 +1,7 @@
 """Applies the calls that a client makes without waiting. sdk/client/posts.h is the other end."""
 
+import struct
+
 from foothill import api
 from foothill.card import calls, wire
 from foothill.card.peer import CallSites
@@ -28,6 +30,8 @@ class Posts:
                     function.posting.apply(thread, function.words.unpack(words), first, second, third)
                 except AclError as error:
                     calls.refuse(thread, function, error)
+                except (struct.error, ValueError):  # the arrays are not as long as the arguments say
+                    raise wire.Disconnected from None
         finally:
             handles.chosen = 0
             self._applied += 1

@@ -22,6 +22,7 @@ HELLO = struct.Struct("<IIQ9Q")  # version, thread id, the token of the thread's
 _OLDER_HELLO = struct.Struct("<IIQ8Q")
 WELCOME = struct.Struct("<Ii6Q")
 REQUEST = struct.Struct("<IHH")  # function id, then the numbers of words and frames that follow
+FAULT_WORDS = struct.Struct("<QQ")  # an address, and whether it was written
 REPLY = struct.Struct("<IxxxxQ")  # kind and value, then text
 _POST = struct.Struct("<Q4HIHH")  # a handle, the sizes of a request and of the arrays after it, and the request's start
 _CREDENTIALS = struct.Struct("iII")
