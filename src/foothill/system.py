@@ -19,6 +19,7 @@ for _call in _libc.process_vm_readv, _libc.process_vm_writev:
 _MAP_FIXED = 0x10
 _MAP_NORESERVE = 0x4000
 _MAP_FIXED_NOREPLACE = 0x100000
+_MFD_CLOEXEC = 1
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 _IO_VECTOR = struct.Struct("2N")
@@ -27,6 +28,14 @@ _IO_VECTOR = struct.Struct("2N")
 def _last_error() -> OSError:
     code = ctypes.get_errno()
     return OSError(code, os.strerror(code))
+
+
+def memory_file(name: str) -> int:
+    """Python has `os.memfd_create` only if it was built against a recent C library, which conda's is not."""
+    fd: int = _libc.memfd_create(name.encode(), _MFD_CLOEXEC)
+    if fd < 0:
+        raise _last_error()
+    return fd
 
 
 def map_shared(address: int, size: int, fd: int) -> None:

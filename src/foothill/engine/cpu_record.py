@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 
-from foothill import address_space
+from foothill import address_space, system
 from foothill.checks.extent import Extent
 
 
@@ -47,7 +47,7 @@ def mapped(fd: int) -> Record:
 @contextmanager
 def new_record() -> Iterator[tuple[Record, int]]:
     """With the file that a worker needs to map it."""
-    fd = os.memfd_create("foothill-cpu-record")
+    fd = system.memory_file("foothill-cpu-record")
     try:
         os.ftruncate(fd, ctypes.sizeof(Record))
         record = mapped(fd)

@@ -134,7 +134,7 @@ class Memory:
     def __init__(self) -> None:
         shared, bits = address_space.SHARED, address_space.WRITTEN_BITS
         try:
-            self.fd = os.memfd_create("foothill-memory")
+            self.fd = system.memory_file("foothill-memory")
             os.ftruncate(self.fd, len(shared))
             system.map_shared(shared.start, len(shared), self.fd)
         except OSError as error:
