@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from foothill import __version__
+from foothill.cli import test_options
 from foothill.errors import UsageError
 
 USAGE_STATUS = 2
@@ -92,6 +93,7 @@ def _parser() -> argparse.ArgumentParser:
         help="a .asc, .cpp or .c file, a Python script, or any command; all that follows it is its own",
     )
 
+    test_options.add_to(commands.add_parser("test", help="run a suite of programs, on one machine or many"))
     explain = commands.add_parser("explain", help="say what a rule or a status code means, and how to fix it")
     explain.add_argument("topic", metavar="RULE_OR_CODE", help="such as pipe-race, 507035 or ACL_ERROR_RT_CONTEXT_NULL")
     commands.add_parser("chips", help="list the chips that --chip accepts")
