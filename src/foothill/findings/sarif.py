@@ -12,20 +12,26 @@ from foothill.findings.finding import Finding, Label, Suppression
 from foothill.findings.rules import RULES, Rule
 
 Json = dict[str, Any]
+ROOT_ID = "SRCROOT"
 
 
 def render(findings: Sequence[Finding], *, root: Path, exit_code: int, completed: bool) -> str:
     """One run's log. Paths under `root` are relative to it, as code-scanning services expect."""
+    results = [_result(finding, root) for finding in findings]
+    return log(results, root, {"executionSuccessful": completed, "exitCode": exit_code})
+
+
+def log(results: Sequence[Json], root: Path, invocation: Json) -> str:
     driver = {"name": "Foothill", "version": __version__, "rules": [_rule(rule) for rule in RULES.values()]}
     run = {
         "tool": {"driver": driver},
-        "invocations": [{"executionSuccessful": completed, "exitCode": exit_code}],
-        "originalUriBaseIds": {"SRCROOT": {"uri": root.as_uri().rstrip("/") + "/"}},
+        "invocations": [invocation],
+        "originalUriBaseIds": {ROOT_ID: {"uri": root.as_uri().rstrip("/") + "/"}},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(finding, root) for finding in findings],
+        "results": results,
     }
-    log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
-    return json.dumps(log, indent=2) + "\n"
+    document = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    return json.dumps(document, indent=2) + "\n"
 
 
 def _rule(rule: Rule) -> Json:
@@ -44,7 +50,7 @@ def _result(finding: Finding, root: Path) -> Json:
         "ruleId": finding.rule.id,
         "ruleIndex": list(RULES).index(finding.rule.id),
         "level": finding.level,
-        "message": _message("\n".join([title, *finding.notes, f"help: {finding.fix}"])),
+        "message": message("\n".join([title, *finding.notes, f"help: {finding.fix}"])),
         "locations": [_location(finding.primary, root)] if finding.primary.location.path else [],
         "relatedLocations": [{"id": id, **_location(label, root)} for id, label in enumerate(others, 1)],
         "occurrenceCount": finding.count,
@@ -57,7 +63,7 @@ def _suppression(suppression: Suppression) -> Json:
     return kind | {"justification": suppression.reason} if suppression.reason else kind
 
 
-def _message(text: str) -> Json:
+def message(text: str) -> Json:
     # Unescaped, `[x](y)` in a user's expression would be a link.
     return {"text": text.replace("](", "\\](")}
 
@@ -67,7 +73,7 @@ def _location(label: Label, root: Path) -> Json:
     path = root / where.path
     artifact = {"uri": path.as_uri()}
     if path.is_relative_to(root):
-        artifact = {"uri": quote(os.fsencode(path.relative_to(root))), "uriBaseId": "SRCROOT"}
+        artifact = {"uri": quote(os.fsencode(path.relative_to(root))), "uriBaseId": ROOT_ID}
     physical: Json = {"artifactLocation": artifact}
     if where.line:
         physical["region"] = {"startLine": where.line}
@@ -78,5 +84,5 @@ def _location(label: Label, root: Path) -> Json:
     if where.function:
         location["logicalLocations"] = [{"fullyQualifiedName": where.function, "kind": "function"}]
     if label.text:
-        location["message"] = _message(label.text)
+        location["message"] = message(label.text)
     return location
