@@ -38,7 +38,7 @@ class Parcel:
         return cls(Path.cwd(), _read(itertools.chain(singles, *walks)), variables)
 
     def unpack(self, mirror: Path) -> tuple[Path, dict[str, str]]:
-        """Makes `mirror` stand for the sender's `/`, so relative paths hold. Gives a job's directory and environment."""
+        """Makes `mirror` stand for the sender's `/`, so relative paths hold. Gives the directory and environment."""
         for path, (content, mode) in self.files.items():
             copy = mirror / path.relative_to("/")
             copy.parent.mkdir(parents=True, exist_ok=True)
