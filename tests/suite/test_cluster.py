@@ -11,12 +11,13 @@ from support import clean_environment, line_of
 
 pytest.importorskip("ray")
 
-# On the node that will be killed, it never ends.
+# On the node that will be killed it never ends. On the other it waits, or that one might take every job.
 SCRIPT = """import os, time
 with open({log!r}, "a") as log:
     print(os.environ["NODE"], os.environ["TMPDIR"], file=log)
-time.sleep(600 * (os.environ["NODE"] == "doomed"))
-print(open("programs/data.txt").read())
+while os.environ["NODE"] == "doomed" or "doomed" not in open({log!r}).read():
+    time.sleep(0.1)
+print(open("programs/data.txt").read(), os.environ["FOOTHILL_DEVICES"])
 """
 
 
@@ -34,28 +35,33 @@ def test_a_node_dies_and_no_result_is_lost_or_doubled(cluster, tmp_path):
     nodes, environment = cluster
     project, log = tmp_path / "my 项目", tmp_path / "starts"
     files = {f"programs/{name}.py": SCRIPT.format(log=str(log)) for name in "abc"}
-    files |= {"programs/data.txt": "shipped too", "programs/free.c": suites.DOUBLE_FREE}
+    files |= {"programs/data.txt": "devices:", "programs/free.c": suites.DOUBLE_FREE}
     files |= {"common/twice.h": suites.DOUBLE_FREE_HEADER}
+    files |= {"accepted.toml": 'version = 1\n[[suppress]]\npath = "common"\nreason = "on purpose"'}
     suites.write(project, files)
+    suites.write(tmp_path, {"foothill.toml": 'chip = "Ascend910B4"\ndevices = 3'})
     log.touch()
     address = nodes.stdout.readline().strip()
     assert address.startswith("127.0.0.1:")
 
+    environment |= {"FOOTHILL_SUPPRESSIONS": str(project / "accepted.toml")}
     suite = suites.start(project, "programs", "--ray", address, env=environment)
     try:
         suites.wait_until(lambda: "doomed" in log.read_text() or suite.poll() is not None)
         for folder in "programs", "common":  # so nothing can come through the file system
             shutil.rmtree(project / folder)
+        for file in project / "accepted.toml", tmp_path / "foothill.toml":
+            file.unlink()
         print("kill", file=nodes.stdin)
         output, _ = suite.communicate(timeout=120)
     finally:
         suite.kill()
 
-    assert suite.returncode == 1, output
-    expected = {"a.py": "passed", "b.py": "passed", "c.py": "passed", "free.c": "failed"}
-    assert suites.cases(project) == [("Ascend910B1", f"programs/{name}", end) for name, end in expected.items()]
-    assert [output.count(f"programs/{name}.py on") for name in "abc"] == [1, 1, 1]
-    assert (project / "junit.xml").read_text().count("shipped too") == 3
+    assert suite.returncode == 0, output
+    names = "a.py", "b.py", "c.py", "free.c"
+    assert suites.cases(project) == [("Ascend910B4", f"programs/{name}", "passed") for name in names]
+    assert [output.count(f"programs/{name} on") for name in names] == [1, 1, 1, 1]
+    assert (project / "junit.xml").read_text().count("devices: 3") == 3
     starts = sorted(line.split() for line in log.read_text().splitlines())
     assert [node for node, _ in starts] == ["doomed", "head", "head", "head"]
 
@@ -64,6 +70,7 @@ def test_a_node_dies_and_no_result_is_lost_or_doubled(cluster, tmp_path):
     [location] = result["locations"]
     assert (result["ruleId"], result["occurrenceCount"], line_of(location)) == ("invalid-handle", 1, 2)
     assert location["physicalLocation"]["artifactLocation"] == {"uri": "common/twice.h", "uriBaseId": "SRCROOT"}
+    assert result["suppressions"] == [{"kind": "external", "justification": "on purpose"}]
     assert run["originalUriBaseIds"]["SRCROOT"]["uri"] == f"{project.as_uri()}/"
     assert "mirror" not in output + str(run)
 

@@ -9,7 +9,8 @@ from collections.abc import Generator, Sequence
 from pathlib import Path
 
 from foothill import chips
-from foothill.card.settings import Settings
+from foothill.card import settings_file
+from foothill.card.settings import Choices, Settings
 from foothill.cli.run import _reserve
 from foothill.suite import cluster, discovery, local, reports
 from foothill.suite.display import Display
@@ -26,7 +27,7 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.ray is None:
         arriving = local.run(jobs, arguments.jobs)
     else:
-        arriving = cluster.run(jobs, arguments.jobs, arguments.ray, Parcel.pack(jobs, []))
+        arriving = cluster.run(jobs, arguments.jobs, arguments.ray, Parcel.pack(jobs))
 
     start, display = time.monotonic(), Display(len(jobs))
     outcomes = _collect(jobs, arriving, display)
@@ -42,7 +43,9 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _jobs(arguments: argparse.Namespace) -> list[Job]:
     """Chip after chip, so that a program's later jobs find it compiled."""
-    default = Settings.resolve(os.environ).chip
+    file = settings_file.find()
+    default = Settings.resolve(os.environ, file=file).chip
+    Choices(os.environ.get, file).policy()  # a mistake in it is refused once, and not by every job
     named = [chips.find(name) for names in arguments.chip for name in names.split(",")]
     programs = discovery.programs(arguments.paths)
     header_folders = tuple(map(os.path.relpath, arguments.I))

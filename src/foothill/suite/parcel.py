@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from foothill.card import options, settings_file
 from foothill.errors import UsageError
 from foothill.findings import suppressions
 from foothill.suite import discovery
@@ -15,7 +16,7 @@ from foothill.suite.job import Job
 
 MAX_BYTES = 64 << 20
 MAX_FILES = 10_000
-_VARIABLES = ("FOOTHILL_DEVICES", "FOOTHILL_LEAKS", "ASCEND_RT_VISIBLE_DEVICES", suppressions.VARIABLE)
+_VARIABLES = (*(option.variable for option in options.ALL), suppressions.VARIABLE, "ASCEND_RT_VISIBLE_DEVICES")
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*"([^"\n\0]{1,255})"')
 
 
@@ -26,16 +27,18 @@ class Parcel:
     variables: Mapping[str, str]
 
     @classmethod
-    def pack(cls, jobs: Sequence[Job], settings_files: Iterable[Path]) -> Self:
+    def pack(cls, jobs: Sequence[Job]) -> Self:
         """The folders of the programs and of their headers, the settings, and whatever those files include."""
         variables = {name: os.environ[name] for name in _VARIABLES if name in os.environ}
-        singles = [*(job.program for job in jobs), *settings_files]
+        root = Path.cwd()
+        settings = (folder / name for folder in (root, *root.parents) for name in settings_file.NAMES)
+        singles = [*(job.program for job in jobs), *filter(Path.is_file, settings)]
         if name := variables.get(suppressions.VARIABLE):
             variables[suppressions.VARIABLE] = os.path.relpath(name)
             singles.append(Path(name))
         folders = {Path(folder) for job in jobs for folder in (job.program.parent, *job.header_folders)}
         walks = (discovery.files_under(folder) for folder in sorted(folders) if folder.is_dir())
-        return cls(Path.cwd(), _read(itertools.chain(singles, *walks)), variables)
+        return cls(root, _read(itertools.chain(singles, *walks)), variables)
 
     def unpack(self, mirror: Path) -> tuple[Path, dict[str, str]]:
         """Makes `mirror` stand for the sender's `/`, so relative paths hold. Gives the directory and environment."""
