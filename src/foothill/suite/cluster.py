@@ -68,6 +68,7 @@ def _work(version: str, job: Job, parcel: Parcel) -> Outcome:
 def _connect(address: str) -> Any:
     host, port = _split(address)
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "1")  # each try takes seconds at a port that is not the head's
     try:  # Ray itself would go on trying for minutes
         with socket.create_connection((host, port), _CONNECT_SECONDS) as probe:
             if ipaddress.ip_address(probe.getpeername()[0]).is_loopback:
