@@ -15,6 +15,7 @@ from numpy.testing import assert_array_equal
 from support import ROOT, execute
 
 import foothill
+from foothill.engine import binary
 
 KERNELS = Path(__file__).with_name("kernels.asc")
 TILING = {"rows": 3, "flag": True, "mode": 1, "inner": {"scale": 0.5, "table": [[0, 1], [2, 3]]}, "extra": None}
@@ -321,3 +322,10 @@ def test_a_fork_leaves_its_parents_card_alone(tmp_path):
 def test_an_unknown_chip():
     with pytest.raises(foothill.Error, match="Ascend910B"):
         foothill.Card("Ascend910")
+
+
+def test_a_binary_whose_image_is_damaged_under_a_correct_checksum(npu, tmp_path):
+    kernels = (binary.Kernel("k", "s", 0, 1, ()),)
+    (tmp_path / "k.o").write_bytes(binary.KernelBinary(2201, True, kernels, {"vector": b"\x7fELF?"}).to_bytes())
+    with pytest.raises(foothill.Error, match="cannot read the debug information of k"):
+        npu.load(tmp_path / "k.o")["k"][1]()

@@ -12,9 +12,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from foothill.engine import binary_fields
+
 MAGIC = b"FOOTHILL"
 VERSION = 5
 MAX_BYTES = 1 << 30
+MAX_VALUES = 1 << 20  # in the metadata
+MAX_IMAGES = 1 << 12
 KINDS = ("cube", "vector")
 
 _HEADER = struct.Struct("<8sIIQ16s")  # magic, version, size of the metadata, size of the whole, digest of the rest
@@ -50,7 +54,11 @@ class Kernel:
         return replace(self, cube_cores=cube_cores, vector_cores=vector_cores, mixed=mixed)
 
     def for_key(self, tiling_key: int | None) -> Self:
-        return next((self.on(*each[1:]) for each in self.keyed_cores if each[0] == tiling_key), self)
+        return self.on(*self._cores_by_key[tiling_key]) if tiling_key in self._cores_by_key else self
+
+    @cached_property
+    def _cores_by_key(self) -> dict[int | None, tuple[int, int, bool]]:
+        return {each[0]: each[1:] for each in self.keyed_cores}
 
     def image(self, kind: str) -> str:
         """The key of its "cube" or "vector" image."""
@@ -105,20 +113,20 @@ class KernelBinary:
             raise BadBinary("it is damaged: its checksum does not match")
         try:
             position = HEADER_BYTES + metadata_size
-            metadata = json.loads(data[HEADER_BYTES:position])
+            metadata = _metadata(data[HEADER_BYTES:position])
             images = {}
             for kind, length in metadata["images"].items():
                 images[kind] = data[position : position + length]
                 position += length
+            if position > size:
+                raise BadBinary("its metadata is malformed: its parts are larger than the whole")
             kernels = tuple(
                 Kernel(**{key: _frozen(value) for key, value in each.items()}) for each in metadata["kernels"]
             )
-            forms = [kernel.for_key(key) for kernel in kernels for key in (None, *kernel.tiling_keys)]
-            if not all(each.kinds and set(map(each.image, each.compiled_kinds)) <= set(images) for each in forms):
+            forms = [each.on(*cores) for each in kernels for cores in {keyed[1:] for keyed in each.keyed_cores}]
+            forms += kernels
+            if not all(each.kinds and set(map(each.image, each.compiled_kinds)) <= images.keys() for each in forms):
                 raise BadBinary("it lacks the code of a kernel that it lists")
-            sizes = [size for each in kernels for size in (each.max_threads, each.static_bytes, each.unreserved_bytes)]
-            if not all(isinstance(size, int) and 0 <= size < 1 << 32 for size in sizes):
-                raise ValueError
             variables = tuple(Variable(**each) for each in metadata.get("variables", ()))
             if any(len(bytes.fromhex(each.initial)) > each.size for each in variables):
                 raise BadBinary("the first value of a variable is larger than the variable")
@@ -163,10 +171,13 @@ def read_file(path: Path) -> bytes:
 def embedded_in(data: bytes) -> list[KernelBinary]:
     """The whole binaries within a program, a library or an object file."""
     binaries = []
+    unread_bytes = 4 * len(data)  # true binaries do not overlap, but each of many false headers may claim the rest
     for found in re.finditer(re.escape(MAGIC) + rb"[\1-\xff]\0\0\0", data):
         with contextlib.suppress(BadBinary):
             size = total_size(data[found.start() : found.start() + HEADER_BYTES])
-            binaries.append(KernelBinary.from_bytes(data[found.start() : found.start() + size]))
+            if found.start() + size <= len(data) and size <= unread_bytes:
+                unread_bytes -= size
+                binaries.append(KernelBinary.from_bytes(data[found.start() : found.start() + size]))
     return binaries
 
 
@@ -184,6 +195,17 @@ def total_size(header: bytes) -> int:
     if not HEADER_BYTES <= size <= MAX_BYTES:
         raise BadBinary(f"it claims {size} bytes, and the limit is {MAX_BYTES}")
     return int(size)
+
+
+def _metadata(text: bytes) -> Any:
+    if sum(map(text.count, (b",", b"[", b"{"))) > MAX_VALUES:
+        raise BadBinary(f"its metadata has more than {MAX_VALUES} values")
+    metadata = json.loads(text)
+    if (name := binary_fields.first_wrong(metadata)) is not None:
+        raise BadBinary(f"its metadata is malformed at {name[:40]!a}")
+    if len(metadata["images"]) > MAX_IMAGES:
+        raise BadBinary(f"it has more than {MAX_IMAGES} images")
+    return metadata
 
 
 def _frozen(value: Any) -> Any:

@@ -6,7 +6,7 @@ import ctypes
 import functools
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NoReturn, SupportsIndex
+from typing import Any, NoReturn, SupportsIndex, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from foothill.python_api.errors import Error
 from foothill.python_api.streams import Stream, Work
 
 _DYN_UBUF_SIZE = 2  # among aclrtLaunchKernelAttrId
+
+T = TypeVar("T")
 
 
 class Module(Mapping[str, "Kernel"]):
@@ -45,11 +47,14 @@ class Module(Mapping[str, "Kernel"]):
     def __repr__(self) -> str:
         return f"<Module of {', '.join(self)}>"
 
-    def _types_of(self, kernel: binary.Kernel) -> Types:
+    def _ask_types(self, kernel: binary.Kernel, question: Callable[[Types], T]) -> T:
         image = kernel.image(kernel.kinds[-1])
-        if image not in self._types:
-            self._types[image] = Types(self._binary.images[image])
-        return self._types[image]
+        try:
+            if image not in self._types:
+                self._types[image] = Types(self._binary.images[image])
+            return question(self._types[image])
+        except Exception as error:  # elftools raises all kinds on damaged input, and reads it only when asked
+            raise Error(f"cannot read the debug information of {kernel.name} in the binary: {error!r}") from error
 
 
 class Kernel:
@@ -84,7 +89,7 @@ class Kernel:
 
     @functools.cached_property
     def parameters(self) -> tuple[Parameter, ...]:
-        parameters = self._module._types_of(self._kernel).parameters(self.name)
+        parameters = self._module._ask_types(self._kernel, lambda types: types.parameters(self.name))
         if parameters is None or len(parameters) != len(self._kernel.parameters):
             raise Error(f"the binary has no debug information on the parameters of {self.name}")
         return tuple(parameters)
@@ -151,7 +156,7 @@ class Kernel:
 
     def _struct_with(self, fields: Mapping[str, Any], name: str) -> DType:
         """A `GM_ADDR` does not say which struct it points to, so the names of the fields decide."""
-        structs = self._module._types_of(self._kernel).structs
+        structs = self._module._ask_types(self._kernel, lambda types: types.structs)
         shared = {path: len(fields.keys() & (dtype.names or ())) for path, dtype in structs.items()}
         nearness = {path: (count, -len(structs[path].names or ())) for path, count in shared.items() if count}
         nearest = [path for path in nearness if nearness[path] == max(nearness.values())]
