@@ -1,11 +1,12 @@
 """A line of the user's source, and the call that stands on it."""
 
+import codecs
 import functools
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-_MAX_SOURCE_BYTES = 16 << 20
+MAX_SOURCE_BYTES = 16 << 20
 _MAX_CALL_LINES = 20
 _MAX_NAME_LENGTH = 40
 
@@ -72,16 +73,21 @@ def read_lines(path: str) -> list[str]:
     file = Path(path)
     try:
         status = file.stat()
-        return _lines(file, status.st_mtime_ns) if file.is_file() and status.st_size <= _MAX_SOURCE_BYTES else []
+        return _lines(file, status.st_mtime_ns) if file.is_file() and status.st_size <= MAX_SOURCE_BYTES else []
     except OSError:
         return []
 
 
+def decoded(source: bytes, errors: str = "strict") -> str:
+    """A source's text, for the compiler and for findings alike. Windows saves Chinese as GBK or as UTF-16."""
+    try:
+        return source.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        is_wide = source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return source.decode("utf-16" if is_wide else "gb18030", errors)
+
+
 @functools.lru_cache(maxsize=64)
 def _lines(file: Path, changed_at: int) -> list[str]:
-    data = file.read_bytes()
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("gb18030", errors="replace")
+    text = decoded(file.read_bytes(), errors="replace")
     return re.split(r"\r\n|\r|\n", text) if text else []

@@ -6,7 +6,7 @@ it. A cast to a pointer into one learns to take an offset.
 
 from foothill.engine.hardware import Memory
 from foothill.toolchain.inference import outline
-from foothill.toolchain.tokens import MEMORY_MARKS, Source
+from foothill.toolchain.tokens import MEMORY_MARKS, Source, is_name
 
 RECORD = "foothill_array_"
 _NOT_A_VARIABLE = {"typedef", "using", "template", "return", "auto", "friend", "operator", "*", "&", "(", ")"}
@@ -117,7 +117,7 @@ def _is_cast(source: Source, opening: int) -> bool:
     """Parentheses around a pointer's type may also be a list of parameters, or belong to a `sizeof`."""
     closing = source.partner(opening)
     before, after = source[opening - 1], source[closing + 1]
-    follows_name = before.isidentifier() and before not in _BEFORE_AN_EXPRESSION
+    follows_name = is_name(before) and before not in _BEFORE_AN_EXPRESSION
     is_operand = (after[:1].isalnum() or after[:1] in ("_", "(")) and after not in (*_AFTER_PARAMETERS, "nullptr")
     return source[closing - 1] == "*" and is_operand and not follows_name
 

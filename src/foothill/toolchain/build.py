@@ -21,6 +21,7 @@ from foothill.toolchain import (
     inference,
     intrinsics,
     link,
+    preprocessor,
     separate,
     task_types,
 )
@@ -97,6 +98,7 @@ class _Unit:
         self._sdk, self._options, self._source = sdk, options, source
         self._preprocessed: dict[Pass, Source] = {}
         self._supplies_tiling_readers = False
+        self._warnings = ""
         self._plan = Plan()
         self._is_c = source.endswith(".c") and not (options.all_ascend_c or options.device_only)
         self._is_ascend_c = options.all_ascend_c or source.endswith((".asc", ".cce"))
@@ -111,7 +113,8 @@ class _Unit:
         try:
             if self._is_c:
                 command = [*self._flags(Pass.HOST), *self._preprocessing(Pass.HOST), "-x", "c", self._source]
-                sys.stderr.write(gnu.run(*command, "-c", "-o", output))
+                _, warnings = preprocessor.run(command, path := self.scratch / "host.i")
+                sys.stderr.write(warnings + gnu.run(*self._flags(Pass.HOST), "-c", path, "-o", output))
             elif self._options.all_for_ai_cpus or self._source.endswith(".aicpu"):
                 command = [*self._flags(Pass.HOST), *self._preprocessing(Pass.HOST)]
                 library = cpu_library.build(self._sdk, command, self._source, self._options.cpu_libraries, self.scratch)
@@ -198,14 +201,16 @@ class _Unit:
         forced = [word for name in headers for word in ("-include", f"foothill/{name}")]
         forced += for_intrinsics
         command = [*self._flags(current), *self._preprocessing(current), *forced, *(f"-D{each}" for each in macros)]
-        warnings = gnu.run(*command, "-ftrack-macro-expansion=0", "-E", "-x", "c++", self._source, "-o", path)
-        source = Source(path.read_bytes().decode(errors="surrogateescape"))
+        text, warnings = preprocessor.run([*command, "-ftrack-macro-expansion=0", "-x", "c++", self._source], path)
+        source = Source(text)
         if source.find(*_TILING_READERS) and not self._supplies_tiling_readers:  # many projects bring their own
             self._supplies_tiling_readers = True
             return self._preprocess(current)
         if not for_intrinsics and (needed := intrinsics.options_for(source)):
             return self._preprocess(current, needed)
-        sys.stderr.write(warnings)
+        if warnings not in self._warnings:  # the passes read much the same files
+            self._warnings += warnings
+            sys.stderr.write(warnings)
         return self._preprocessed.setdefault(current, source)
 
     def _prepare_host(self) -> Rewritten:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from foothill.engine import cpu_binary
 from foothill.sdk.tree import Sdk
-from foothill.toolchain import cpu_kernels, gnu, link
+from foothill.toolchain import cpu_kernels, gnu, link, preprocessor
 from foothill.toolchain.tokens import Source
 
 _FLAGS = [
@@ -19,8 +19,9 @@ def build(sdk: Sdk, command: list[str], source: str, libraries: list[str], scrat
     text, code, library = (scratch / f"cpu{suffix}" for suffix in (".ii", ".o", ".so"))
     compiler = [command[0], "-O2", *command[1:], *_FLAGS]
     headers = [f"-isystem{sdk.includes}/aicpu_api", "-include", "foothill/cpu_kernel.h", "-DFOOTHILL_BISHENG"]
-    sys.stderr.write(gnu.run(*compiler, *headers, "-E", "-x", "c++", source, "-o", text))
-    rewritten = cpu_kernels.rewrite_definitions(Source(text.read_bytes().decode(errors="surrogateescape")))
+    preprocessed, warnings = preprocessor.run([*compiler, *headers, "-x", "c++", source], text)
+    sys.stderr.write(warnings)
+    rewritten = cpu_kernels.rewrite_definitions(Source(preprocessed))
     text.write_bytes(rewritten.encode(errors="surrogateescape"))
     sys.stderr.write(gnu.run(*compiler, "-Wno-tsan", "-c", text, "-o", code))
     linker = ["--no-undefined", "-Bsymbolic", *(f"--wrap={name}" for name in link.WRAPPED)]

@@ -1,9 +1,11 @@
 """Finds the kernels among a file's tokens, and takes their declarations apart."""
 
+import bisect
 from dataclasses import dataclass
+from operator import attrgetter
 
 from foothill.toolchain import variables
-from foothill.toolchain.tokens import DEVICE_MARK, HOST_MARK, Source
+from foothill.toolchain.tokens import DEVICE_MARK, HOST_MARK, Source, is_name
 
 WORKSPACE_MARK = "__kfc_workspace__"
 NOT_PARAMETER_LISTS = ("__attribute__", "__mix__", "__schedmode__", "decltype", "alignas")
@@ -53,8 +55,14 @@ def device_bodies(source: Source) -> list[range]:
 
 def marks_for(source: Source, kernel: Definition, all_kernels: list[Definition], mark: str) -> list[int]:
     """A mark that stands outside every kernel may stand there on behalf of any. A kernel's own come first."""
-    outside = [at for at in source.find(mark) if not any(at in each.tokens for each in all_kernels)]
-    return [at for at in source.find(mark) if at in kernel.tokens] + outside
+    marks = source.find(mark)
+    return [at for at in marks if kernel.start <= at < kernel.end] + [at for at in marks if not around(at, all_kernels)]
+
+
+def around(index: int, all_kernels: list[Definition]) -> Definition | None:
+    """The kernel that a token is in."""
+    following = bisect.bisect_right(all_kernels, index, key=attrgetter("start"))
+    return all_kernels[following - 1] if following and index < all_kernels[following - 1].end else None
 
 
 def arguments_of(source: Source, mark: int) -> range:
@@ -70,13 +78,13 @@ def name_ending_at(source: Source, last: int) -> range:
     while True:
         if source[at] == ">":
             at = source.angle_partner(at) - 1
-        if at < 0 or not source.tokens[at].is_name:
+        if not is_name(source[at]):
             raise source.error(last + 1, "expected the name of a kernel before this")
         at -= source[at - 1] == "template"
         if source[at - 1] != "::":
             return range(at, last + 1)
         at -= 2
-        if source[at] in ("return", "else", "do", "void") or not (source[at] == ">" or source.tokens[at].is_name):
+        if source[at] in ("return", "else", "do", "void") or not (source[at] == ">" or is_name(source[at])):
             return range(at + 1, last + 1)
 
 
@@ -121,7 +129,7 @@ def parameter_names(source: Source, opening: int, closing: int) -> list[tuple[st
         words: list[int] = []  # the declaration's outer tokens, without attributes, bounds and its default
         at = part.start
         while at < part.stop and source[at] != "=":
-            if source[at] == "__attribute__":
+            if source[at] == "__attribute__" and source[at + 1] == "(":
                 at = source.partner(at + 1)
             elif source[at] == "[":
                 at = source.partner(at)
@@ -132,7 +140,7 @@ def parameter_names(source: Source, opening: int, closing: int) -> list[tuple[st
         if not words:
             raise source.error(opening, "expected a parameter in this list")
         *before, last = [source[word] for word in words]
-        named = last.isidentifier() and last not in _TYPE_WORDS | _QUALIFIERS
+        named = is_name(last) and last not in _TYPE_WORDS | _QUALIFIERS
         if not (named and set(before) - _QUALIFIERS and before[-1] != "::"):
             source.replace(words[-1], f"{last} foothill_{words[-1]}")
             last = f"foothill_{words[-1]}"

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from typing import BinaryIO
 
 from foothill.errors import UsageError
 
@@ -24,15 +25,16 @@ def find_compiler() -> str:
     return str(Path(path).absolute())
 
 
-def run(*command: str | Path) -> str:
-    """Returns the tool's warnings."""
+def run(*command: str | Path, output: BinaryIO | None = None, directory: Path | None = None) -> str:
+    """Returns the tool's warnings, and with them what it prints unless that goes to `output`."""
+    stdout, stderr = (output, subprocess.PIPE) if output else (subprocess.PIPE, subprocess.STDOUT)
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, cwd=directory)
     except OSError as error:
         raise UsageError(
             f"cannot run {command[0]}: {error.strerror}. `foothill doctor` says what is missing."
         ) from None
-    diagnostics = done.stdout.decode(errors="replace")
+    diagnostics = (done.stderr if output else done.stdout).decode(errors="replace")
     if done.returncode:
         raise CompileError(diagnostics or f"{command[0]} failed with status {done.returncode}\n")
     return diagnostics

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from foothill.toolchain import definitions
 from foothill.toolchain.task_types import CUBE, MIXED, VECTOR, Cores
-from foothill.toolchain.tokens import Source
+from foothill.toolchain.tokens import Source, is_name
 
 _CUBE_INSTRUCTIONS = {"Mmad", "MmadWithSparse", "Fixpipe", "LoadData", "LoadDataWithSparse", "LoadDataWithTranspose"}
 _CUBE_INSTRUCTIONS |= {"LoadDataWithStride", "DataCopyL1ToUB"}
@@ -46,17 +46,23 @@ def infer(cube_pass: Source, vector_pass: Source) -> dict[str, Cores]:
 def _reached(source: Source) -> dict[str, set[str]]:
     """The instructions and places that each kernel reaches."""
     items = list(_items(source, range(len(source.tokens)), frozenset()))
+    by_name: dict[str, list[_Item]] = {}
+    for item in items:
+        for name in item.names:
+            by_name.setdefault(name, []).append(item)
+    nameless = [item.tokens for item in items if not item.names]
+    users_own = by_name.keys() & _CUBE_INSTRUCTIONS - _qualified(source)
     reached: dict[str, set[str]] = {}
     for kernel in definitions.kernels(source):
         used, names = reached.setdefault(kernel.name, set()), set[str]()
-        due, rest = [kernel.tokens], items
+        due = [kernel.tokens, *nameless]
         while due:
-            for at in (at for tokens in due for at in tokens):
-                names.add(source[at])
+            for at in due.pop():
                 used.update(_use_at(source, at))
-            due = [item.tokens for item in rest if item.names <= names]
-            rest = [item for item in rest if not item.names <= names]
-        used -= {name for item in items for name in item.names} & _CUBE_INSTRUCTIONS - _qualified(source)
+                if source[at] not in names:
+                    names.add(source[at])
+                    due += [item.tokens for item in by_name.get(source[at], ()) if item.names <= names]
+        used -= users_own
     return reached
 
 
@@ -84,7 +90,7 @@ def _items(source: Source, scope: range, classes: frozenset[str]) -> Iterator[_I
         elif source[at] in (";", "{"):
             head, end = outline(source, range(start, at)), source.partner(at) if source[at] == "{" else at
             words = [source[each] for each in head]
-            names = frozenset(word for word in words if word.isidentifier())
+            names = frozenset(word for word in words if is_name(word))
             if source[at] == "{" and "(" not in words and ("namespace" in words or words[:1] == ["extern"]):
                 yield from _items(source, range(at + 1, end), classes)
             elif source[at] == "{" and "(" not in words and names & {"class", "struct", "union"}:
@@ -121,7 +127,7 @@ def outline(source: Source, head: range) -> list[int]:
 
 
 def _last_name(words: list[str]) -> frozenset[str]:
-    return frozenset([word for word in words if word.isidentifier()][-1:])
+    return frozenset([word for word in words if is_name(word)][-1:])
 
 
 def _function_names(words: list[str]) -> frozenset[str]:

@@ -2,7 +2,7 @@
 
 from foothill.engine.generate_pointer_calls import INTRINSIC_MACRO
 from foothill.engine.pointer_calls import INTRINSICS
-from foothill.toolchain.tokens import DEVICE_MARK, Source
+from foothill.toolchain.tokens import DEVICE_MARK, Source, is_name
 
 
 def options_for(source: Source) -> list[str]:
@@ -12,7 +12,7 @@ def options_for(source: Source) -> list[str]:
     called, declared = set(), set()
     for at in source.find(*INTRINSICS):
         before = source[at - 1]
-        if before.isidentifier() and before not in ("return", "else", "do"):
+        if is_name(before) and before not in ("return", "else", "do"):
             declared.add(source[at])
         elif source[at + 1] == "(" and before not in (".", "->"):
             called.add(source[at])

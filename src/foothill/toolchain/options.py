@@ -175,6 +175,6 @@ def _expanded(argument: str) -> list[str]:
     if not argument.startswith("@"):
         return [argument]
     try:
-        return shlex.split(Path(argument[1:]).read_text(errors="surrogateescape"))
+        return shlex.split(Path(argument[1:]).read_text("utf-8-sig", "surrogateescape"))
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read the options in {argument[1:]}: {error}") from None

@@ -7,7 +7,7 @@ from foothill.toolchain import arrays, cpu_kernels, definitions, task_types, thr
 from foothill.toolchain.definitions import WORKSPACE_MARK, Definition, arguments_of, name_ending_at
 from foothill.toolchain.launchers import Launcher
 from foothill.toolchain.task_types import Cores, Pass, TaskType
-from foothill.toolchain.tokens import Source
+from foothill.toolchain.tokens import Source, is_name
 
 _DEFAULT_TILING = "__foothill_default_tiling__"
 _TILING_STRUCT = "__foothill_tiling_struct__"
@@ -123,7 +123,7 @@ def _rewrite_printf(source: Source, index: int) -> None:
     name = name_ending_at(source, index)
     before = source[name.start - 1]
     is_call = source[index + 1] == "(" and before not in (".", "->")
-    is_declaration = before.isidentifier() and before not in ("return", "else", "do")
+    is_declaration = is_name(before) and before not in ("return", "else", "do")
     if is_call and not is_declaration and {source[at] for at in name} <= {"::", "std", "AscendC", "printf"}:
         source.erase(name)
         source.replace(index, "::foothill::print")
@@ -141,7 +141,7 @@ def _launcher(source: Source, kernel: Definition) -> Launcher | None:
 def _name_tiling_structs(source: Source, kernels: list[Definition]) -> None:
     """GET_TILING_DATA need not follow the REGISTER_TILING_DEFAULT that it depends on, nor be in its scope."""
     for index in source.find(_TILING_STRUCT):
-        kernel = next((each for each in kernels if index in each.tokens), None)
+        kernel = definitions.around(index, kernels)
         marks = definitions.marks_for(source, kernel, kernels, _DEFAULT_TILING) if kernel else []
         marks = marks[:1] or source.find(_DEFAULT_TILING)
         structs = {source.spell(arguments_of(source, mark)) for mark in marks}

@@ -67,7 +67,9 @@ def of(
     default = marked(source, kernel)
     keyed: dict[int | None, Cores] = {}
     for mark in marks_for(source, kernel, kernels, KEYED_MARK):
-        key, name = source.split(arguments_of(source, mark))
+        if len(parts := source.split(arguments_of(source, mark))) != 2:
+            raise source.error(mark, "KERNEL_TASK_TYPE takes a tiling key and a type")
+        key, name = parts
         keyed.setdefault(_key(source, mark, key, lenient), _named(source, mark, name))
     tested = {
         _key(source, mark, part, lenient)

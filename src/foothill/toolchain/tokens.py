@@ -8,12 +8,12 @@ from typing import NamedTuple
 from foothill.engine.hardware import ADDRESS_SPACES, Memory
 from foothill.toolchain.gnu import CompileError
 
-_MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"([ \d]*)$', re.MULTILINE)
+_MARKER = re.compile(r'^# (\d{1,10}) "((?:\\.|[^"\\])*)"([ \d]*)$', re.MULTILINE)
 FRAMEWORK_HEADER = re.compile(r"/torch(_npu)?/include/|/include/([\w-]+/)?(pybind11|python3\.\d+\w*)/")
 _TOKEN = re.compile(
     r"""
       ^[ ]*\#.*                                          # a directive that the preprocessor passed on
-    | (?:u8|[uUL])?R"(?P<fence>[^()\s]*)\((?s:.*?)\)(?P=fence)"
+    | (?:u8|[uUL])?R"(?P<fence>[^()\s]{0,16})\((?s:.*?)(?:\)(?P=fence)"|\Z)
     | (?:u8|[uUL])?(?:"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')
     | \.?\d(?:[eEpP][+-]|'?[\w.])*
     | [\w$\\]+
@@ -26,6 +26,23 @@ MEMORY_MARKS = {f"__foothill{word[1:]}": memory for memory, word in ADDRESS_SPAC
 _SIDE_MARKS = {DEVICE_MARK, HOST_MARK, *MEMORY_MARKS}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _OPENERS = {closer: opener for opener, closer in _CLOSERS.items()}
+MAX_TOKENS = 1 << 22
+MAX_NESTING = 256  # of each kind of bracket, as in clang
+
+
+def user_files(text: str) -> list[str]:
+    """The files that went into a preprocessed text, without the system's and the frameworks' headers."""
+    paths = dict.fromkeys(marker[2] for marker in _MARKER.finditer(text) if "3" not in marker[3].split())
+    return [_unescaped(path) for path in paths if not FRAMEWORK_HEADER.search(path)]
+
+
+def is_name(token: str) -> bool:
+    """The preprocessor spells a Chinese letter in a name as an escape, which begins with a backslash."""
+    return token.replace("\\U", "U").isidentifier()
+
+
+def _unescaped(path: str) -> str:
+    return re.sub(r"\\(.)", r"\1", path)
 
 
 @dataclass(slots=True)
@@ -33,10 +50,6 @@ class Token:
     text: str
     start: int
     replacement: str | None = None
-
-    @property
-    def is_name(self) -> bool:
-        return self.text.isidentifier()
 
 
 class Region(NamedTuple):
@@ -70,6 +83,8 @@ class Source:
                     self.side_marks[found[0]].add(len(self.tokens))
                 else:
                     self.tokens.append(Token(found[0], found.start()))
+                    if len(self.tokens) > MAX_TOKENS:
+                        raise self.error(MAX_TOKENS, f"a source and its headers may have at most {MAX_TOKENS} tokens")
 
     @property
     def text(self) -> str:
@@ -112,15 +127,24 @@ class Source:
 
     def partner(self, index: int) -> int:
         """The bracket that matches the one at `index`, in either direction."""
-        own = self[index]
-        other, step = (_CLOSERS[own], 1) if own in _CLOSERS else (_OPENERS[own], -1)
-        depth, at = 0, index
-        while self[at]:
-            depth += (self[at] == own) - (self[at] == other)
-            if depth == 0:
-                return at
-            at += step
-        raise self.error(index, f"this '{own}' has no matching '{other}'")
+        if index in self._partners:
+            return self._partners[index]
+        raise self.error(index, f"this '{self[index]}' has no matching '{(_CLOSERS | _OPENERS)[self[index]]}'")
+
+    @cached_property
+    def _partners(self) -> dict[int, int]:
+        partners: dict[int, int] = {}
+        for opener, closer in _CLOSERS.items():
+            unclosed: list[int] = []
+            for index in self.find(opener, closer):
+                if self[index] == opener:
+                    unclosed.append(index)
+                    if len(unclosed) > MAX_NESTING:
+                        raise self.error(index, f"brackets may be nested at most {MAX_NESTING} deep")
+                elif unclosed:
+                    partners[index] = unclosed.pop()
+                    partners[partners[index]] = index
+        return partners
 
     def angle_partner(self, index: int) -> int:
         """Like `partner`, for the `<` or `>` of a template."""
@@ -150,11 +174,11 @@ class Source:
         return [*parts, range(start, indices.stop)] if indices else []
 
     def place(self, index: int) -> tuple[str, int]:
-        """The token's file and line."""
-        position = self.tokens[index].start
+        """The token's file and line, or those of the nearest one."""
+        position = self.tokens[max(0, min(index, len(self.tokens) - 1))].start
         *_, marker = _MARKER.finditer(self._text, 0, position)
         line = int(marker[1]) + self._text.count("\n", marker.end(), position) - 1
-        return re.sub(r"\\(.)", r"\1", marker[2]), line
+        return _unescaped(marker[2]), line
 
     def error(self, index: int, message: str) -> CompileError:
         path, line = self.place(index)
