@@ -110,6 +110,12 @@ def test_files_as_people_save_them(tmp_path, name, text, encoding):
     assert chosen(tmp_path, "")[-1] == []
 
 
+def test_values_in_gbk(tmp_path):
+    (tmp_path / "foothill.toml").write_bytes('[[suppress]]\npath = "第三方 库"\nreason = "已知"'.encode("gbk"))
+    (entry,) = settings_file.find(tmp_path).accepted
+    assert (entry.paths[0], entry.reason) == ("第三方 库", "已知")
+
+
 def test_only_the_nearest_counts(tmp_path, inside):
     (inside / "pyproject.toml").write_text("[tool.foothill]\nversion = 1\ndevices = 3")
     assert chosen(inside) == ("Ascend910B1", 3, 0, [])
@@ -138,12 +144,12 @@ def test_a_pyproject_of_others_is_passed_over(inside, data):
         ('leaks = "no"', "`leaks` must be true or false"),
         ("max-findings = -1", "`max-findings` must be from 0"),
         ("chip = Ascend910B4", "line 2"),
-        ('suppress = [{path = "第三方"}]', "line 2 is not UTF-8"),
+        ('suppress = [{path = "café"}]', "line 2 is not UTF-8"),
         ('suppress = [{rule = "leek"}]', "entry 1: .* Did you mean 'leak'"),
     ],
 )
-@pytest.mark.parametrize(("name", "heading"), [("foothill.toml", "# 设置"), ("pyproject.toml", "[tool.foothill]")])
+@pytest.mark.parametrize(("name", "heading"), [("foothill.toml", "# é"), ("pyproject.toml", "[tool.foothill]")])
 def test_a_bad_file_is_refused_with_the_cause(tmp_path, name, heading, line, message):
-    (tmp_path / name).write_bytes(f"{heading}\n{line}\n".encode("gbk"))
+    (tmp_path / name).write_bytes(f"{heading}\n{line}\n".encode("latin-1"))
     with pytest.raises(UsageError, match=f"{name}: .*{message}"):
         settings_file.find(tmp_path)

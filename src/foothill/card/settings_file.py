@@ -19,7 +19,6 @@ _TYPES = {str: "a string", int: "a whole number, without quotes", bool: "true or
 
 @dataclass(frozen=True)
 class SettingsFile:
-    path: Path | None = None
     values: Mapping[str, object] = field(default_factory=dict)  # by key
     accepted: tuple[suppressions.Entry, ...] = ()
 
@@ -50,14 +49,14 @@ def load(path: Path) -> SettingsFile | None:
                 return None
             table = table[key]
         is_ours = True
-        return _parse(path, table, text)
+        return _parse(table, text)
     except (OSError, ValueError, RecursionError, UsageError) as error:
         if is_ours or _OUR_TABLE.search(text):
             raise UsageError(f"{path}: {error.strerror if isinstance(error, OSError) else error}") from None
         return None
 
 
-def _parse(path: Path, table: object, text: str) -> SettingsFile:
+def _parse(table: object, text: str) -> SettingsFile:
     if not isinstance(table, dict):
         raise ValueError("the settings must be a table under `[tool.foothill]`")
     toml_files.refuse_other_version(table.get("version", VERSION), VERSION)  # first, as a later one has other keys
@@ -70,4 +69,4 @@ def _parse(path: Path, table: object, text: str) -> SettingsFile:
         if type(value) is not type(option.default):
             raise ValueError(f"`{option.key}` must be {_TYPES[type(option.default)]}, not {value!r}")
         option.parse(options.spelled(value), f"`{option.key}`")
-    return SettingsFile(path, table, suppressions.entries(table))
+    return SettingsFile(table, suppressions.entries(table))

@@ -1,31 +1,31 @@
 """Reads the TOML files that users write. Each refusal is a ValueError, to which the caller adds the file's name."""
 
-import codecs
 import difflib
 import os
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from foothill.findings.location import decoded
+
 _MAX_BYTES = 1 << 20
-_NOT_UTF8 = "\N{REPLACEMENT CHARACTER}"
+_GARBLED = "\N{REPLACEMENT CHARACTER}"
 
 
 def read_text(path: Path) -> str:
-    """Bytes that are not UTF-8 pass, since they do no harm in a comment. `refuse_garbled` looks at the rest."""
+    """Bytes of no known encoding pass, since they do no harm in a comment. `refuse_garbled` looks at the rest."""
     with open(path, "rb", opener=lambda file, flags: os.open(file, flags | os.O_NONBLOCK)) as file:
         data = file.read(_MAX_BYTES + 1) if path.is_file() else None
     if data is None or len(data) > _MAX_BYTES:
         raise ValueError(f"not a file of at most {_MAX_BYTES >> 20} MiB")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return re.sub(r"\r\n?", "\n", data.decode("utf-16" if wide else "utf-8-sig", errors="replace"))
+    return re.sub(r"\r\n?", "\n", decoded(data, errors="replace"))
 
 
 def refuse_garbled(table: Mapping[str, object], text: str) -> None:
     """`table` was parsed from `text`."""
-    if _NOT_UTF8 in str(table) and _NOT_UTF8 in text:
-        outside_comments = re.search(f"^[^#\n]*{_NOT_UTF8}", text, re.MULTILINE)
-        line = text.count("\n", 0, outside_comments.end() if outside_comments else text.index(_NOT_UTF8)) + 1
+    if _GARBLED in str(table) and _GARBLED in text:
+        outside_comments = re.search(f"^[^#\n]*{_GARBLED}", text, re.MULTILINE)
+        line = text.count("\n", 0, outside_comments.end() if outside_comments else text.index(_GARBLED)) + 1
         raise ValueError(f"line {line} is not UTF-8; save the file in that encoding")
 
 
