@@ -1,19 +1,17 @@
 """The `foothill` command. Each subcommand is a module that is imported only when it is used."""
 
 import argparse
-import contextlib
 import importlib
 import signal
 import sys
 from collections.abc import Sequence
 
 from foothill import __version__
-from foothill.cli import test_options
+from foothill.cli import test_options, values
 from foothill.errors import UsageError
 
 USAGE_STATUS = 2
 FINDINGS_STATUS = 66
-_SHORTEST_TIMEOUT, _LONGEST_TIMEOUT = 0.1, 1_000_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -32,13 +30,6 @@ def _exit_status(text: str) -> int:
     if text.strip() not in map(str, range(256)):
         raise argparse.ArgumentTypeError(f"must be from 0 to 255, not {text!r}")
     return int(text)
-
-
-def _seconds(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if _SHORTEST_TIMEOUT <= float(text) <= _LONGEST_TIMEOUT:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"must be a number from {_SHORTEST_TIMEOUT} to {_LONGEST_TIMEOUT}, not {text!r}")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -76,7 +67,10 @@ def _parser() -> argparse.ArgumentParser:
     shown.add_argument("--html", metavar="FILE", help="write the findings, timelines, buffers and graphs as one page")
     debugging = run.add_mutually_exclusive_group()
     debugging.add_argument(
-        "--timeout", metavar="SECONDS", type=_seconds, help="end a kernel that runs for longer, and say where it was"
+        "--timeout",
+        metavar="SECONDS",
+        type=values.seconds,
+        help="end a kernel that runs for longer, and say where it was",
     )
     debugging.add_argument(
         "--gdb", action="store_true", help="debug the program and its kernels in gdb, which stops at each error finding"

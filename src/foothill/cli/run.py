@@ -12,7 +12,7 @@ from foothill import chips
 from foothill.card import options, settings_file
 from foothill.card import process as card_process
 from foothill.card.settings import SOCKET_VARIABLE, Choices, Settings
-from foothill.cli import debugger, supervisor, user_python
+from foothill.cli import debugger, supervisor, user_python, values
 from foothill.errors import UsageError
 from foothill.findings.finding import Finding
 from foothill.findings.reporter import JournalReader
@@ -37,7 +37,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise UsageError(f"-I, -D, -l and --enable-simt apply to a source file, and {target} is none")
     if (is_source or target.endswith(".py")) and not Path(target).is_file():
         raise UsageError(f"{target}: no such file")
-    sarif, trace, html = (_reserve(name) for name in (arguments.sarif, arguments.trace, arguments.html))
+    sarif, trace, html = (values.report_path(name) for name in (arguments.sarif, arguments.trace, arguments.html))
     timelines = bool(trace or html)
     settings = replace(settings, records=arguments.profile or timelines, keeps_timelines=timelines)
     if settings.chip.arch in chips.ARCHITECTURES:
@@ -88,21 +88,6 @@ def _settings(arguments: argparse.Namespace) -> Settings:
 
 def _command(target: str) -> list[str]:
     return [user_python.find(), "--", target] if target.endswith(".py") else [target]
-
-
-def _reserve(name: str | None) -> Path | None:
-    """Finds out now, not after a long run, whether the report can be written. An earlier one stays until then."""
-    if name is None:
-        return None
-    path = Path(name).absolute()
-    existed = path.exists()
-    try:
-        path.open("a").close()
-    except OSError as error:
-        raise UsageError(f"cannot write {name}: {error.strerror}") from None
-    if not existed:
-        path.unlink()
-    return path
 
 
 def _conclude(findings: Sequence[Finding], sarif_path: Path | None, exit_code: int, completed: bool) -> None:

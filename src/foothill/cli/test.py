@@ -11,7 +11,7 @@ from pathlib import Path
 from foothill import chips
 from foothill.card import settings_file
 from foothill.card.settings import Choices, Settings
-from foothill.cli.run import _reserve
+from foothill.cli import values
 from foothill.suite import cluster, discovery, local, reports
 from foothill.suite.display import Display
 from foothill.suite.job import Job, Outcome, Verdict
@@ -23,7 +23,7 @@ _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 def main(arguments: argparse.Namespace) -> int:
     jobs = _jobs(arguments)
-    junit, sarif = _reserve(arguments.junit), _reserve(arguments.sarif)
+    junit, sarif = values.report_path(arguments.junit), values.report_path(arguments.sarif)
     if arguments.ray is None:
         arriving = local.run(jobs, arguments.jobs)
     else:

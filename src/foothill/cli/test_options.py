@@ -1,9 +1,9 @@
 """The options of `foothill test`, apart from the command, since every other command parses them too."""
 
 import argparse
-import contextlib
 
-_SHORTEST_LIMIT, _LONGEST_LIMIT = 0.1, 1_000_000
+from foothill.cli import values
+
 _MAX_JOBS = 1000
 
 
@@ -18,7 +18,7 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add(
         "--time-limit",
         metavar="SECONDS",
-        type=_seconds,
+        type=values.seconds,
         default=300,
         help="for compiling and running one program on one chip (default: %(default)s)",
     )
@@ -33,13 +33,6 @@ def _count(text: str) -> int:
     if text.strip() not in map(str, range(1, _MAX_JOBS + 1)):
         raise argparse.ArgumentTypeError(f"must be from 1 to {_MAX_JOBS}, not {text!r}")
     return int(text)
-
-
-def _seconds(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if _SHORTEST_LIMIT <= float(text) <= _LONGEST_LIMIT:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"must be a number from {_SHORTEST_LIMIT} to {_LONGEST_LIMIT}, not {text!r}")
 
 
 def _word(text: str) -> str:

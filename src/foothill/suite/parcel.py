@@ -36,7 +36,7 @@ class Parcel:
         if name := variables.get(suppressions.VARIABLE):
             variables[suppressions.VARIABLE] = os.path.relpath(name)
             singles.append(Path(name))
-        folders = {Path(folder) for job in jobs for folder in (job.program.parent, *job.header_folders)}
+        folders = {Path(folder) for job in jobs for folder in (str(job.program.parent), *job.header_folders)}
         walks = (discovery.files_under(folder) for folder in sorted(folders) if folder.is_dir())
         return cls(root, _read(itertools.chain(singles, *walks)), variables)
 
