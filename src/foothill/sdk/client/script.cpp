@@ -89,7 +89,8 @@ Author author_of(const char* path) {
 
 // As UTF-8, with the bytes that Python could not decode restored. `text` has room for four bytes a character.
 void encode(const wchar_t* path, size_t length, char* text) {
-  if (std::accumulate(path, path + length, 0, std::bit_or<>()) < 0x80) return void(*std::copy_n(path, length, text) = 0);
+  if (std::accumulate(path, path + length, 0, std::bit_or<>()) < 0x80)
+    return void(*std::copy_n(path, length, text) = 0);
   for (const wchar_t* end = path + length; path != end; ++path) {
     uint32_t code = *path;
     int more = code >> 8 == 0xdc ? 0 : (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
@@ -107,7 +108,8 @@ char* follow_warily(char* object, int offset) {
   return follow(reinterpret_cast<char*>(&pointer), 0);
 }
 
-size_t describe(const Python& python, char* thread, char* (*follow)(char*, int), Author enough, char* text, size_t capacity) {
+size_t describe(const Python& python, char* thread, char* (*follow)(char*, int), Author enough, char* text,
+                size_t capacity) {
   if (thread == nullptr) return 0;
   const Layout& layout = *python.layout;
   char* frame = follow(thread, layout.thread_frame);

@@ -140,7 +140,8 @@ class Replay {
                              {"other_on_cube", there.core->on_cube()},
                              {"other_core", there.epoch().block}},
                             here.epoch().block);
-    if (here.core->recorder) here.core->recorder->note_race(record.stamp.origin, here.moment(), other.stamp.origin, there.moment());
+    if (here.core->recorder)
+      here.core->recorder->note_race(record.stamp.origin, here.moment(), other.stamp.origin, there.moment());
   }
 
   RangeMap<bool> polled_, written_;

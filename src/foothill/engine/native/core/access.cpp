@@ -123,7 +123,8 @@ void Core::check_local(Origin origin, const abi::Operand& operand, Range hull, b
 }
 
 template <class Ranges>
-void Core::record(Origin origin, Pipe pipe, Memory memory, uint64_t address, const Ranges& ranges, Range hull, Effect effect) {
+void Core::record(Origin origin, Pipe pipe, Memory memory, uint64_t address, const Ranges& ranges, Range hull,
+                  Effect effect) {
   uint64_t base = memory == Memory::GM ? recent_->requested.start : local_base(memory);
   if (neighbours::reach(*this, memory)) {
     for (Range range : ranges) neighbours::note_access(*this, origin, pipe, memory, range.shifted(address), effect);

@@ -172,9 +172,9 @@ class Core {
   DataCache cache{*this};
   Fetches fetches;
   Atomics atomics;
-  Spans spans[4];                 // for the current instruction's operands
-  Spans whole_span;               // Step's own
-  RangeMap<Origin> taint_causes;  // for never-written values in the core: the instruction that brought them in
+  Spans spans[4];                      // for the current instruction's operands
+  Spans whole_span;                    // Step's own
+  RangeMap<Origin> taint_causes;       // for never-written values in the core: the instruction that brought them in
   std::unique_ptr<Recorder> recorder;  // only if the launch is profiled
 
   // While the core runs SIMT threads: all of them, and the number of the one that runs.
@@ -194,7 +194,8 @@ class Core {
   void begin_block();
   void go_on_waiting(Origin origin, int flag);
   template <class Ranges>
-  void record(Origin origin, Pipe pipe, Memory memory, uint64_t address, const Ranges& ranges, Range hull, Effect effect);
+  void record(Origin origin, Pipe pipe, Memory memory, uint64_t address, const Ranges& ranges, Range hull,
+              Effect effect);
   void record_copy(Origin origin, Pipe pipe, uint64_t address, const Spans& spans, Effect effect);
   void record_scalar(Origin origin, Range range, bool writes);
 

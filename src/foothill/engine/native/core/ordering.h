@@ -72,7 +72,8 @@ class Ordering {
       for (Range range : ranges) {
         past.stamps.for_each(range.shifted(base), [&](Range part, const Stamp& stamp) {
           bool automatic = automatic_ && !(asc_calls_ && (is_asc_call(origin) || is_asc_call(stamp.origin)));
-          if (!follows(pipe, other, stamp.time, automatic)) on_race(Conflict{stamp.origin, other, stamp.time, other_writes, part});
+          if (!follows(pipe, other, stamp.time, automatic))
+            on_race(Conflict{stamp.origin, other, stamp.time, other_writes, part});
         });
       }
     }

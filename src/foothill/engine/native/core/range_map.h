@@ -24,8 +24,11 @@ class RangeMap {
   void assign(Range range, const Value& value) {
     if (empty() || range.start > leaves_.back().end) return append({range, value});
     size_t leaf = leaf_reaching(range.start);
-    if (leaves_[leaf].end == range.start && leaf + 1 < leaves_.size() && !(leaves_[leaf].segments.back().value == value)) ++leaf;
-    while (leaf + 1 < leaves_.size() && leaves_[leaf].end <= range.end && touches(leaves_[leaf + 1], range, value)) join(leaf);
+    if (leaves_[leaf].end == range.start && leaf + 1 < leaves_.size() &&
+        !(leaves_[leaf].segments.back().value == value))
+      ++leaf;
+    while (leaf + 1 < leaves_.size() && leaves_[leaf].end <= range.end && touches(leaves_[leaf + 1], range, value))
+      join(leaf);
     replace(leaves_[leaf].segments, {range, value});
     leaves_[leaf].end = leaves_[leaf].segments.back().range.end;
     if (leaves_[leaf].segments.size() > kLeafSize) split(leaf);

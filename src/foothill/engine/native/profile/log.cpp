@@ -22,7 +22,8 @@ class Log {
   }
 
   std::string text() const {
-    std::string log = "{\"cores\":" + listed(cores_) + ",\"calls\":" + listed(calls_) + ",\"buffers\":" + listed(buffers_);
+    std::string log =
+        "{\"cores\":" + listed(cores_) + ",\"calls\":" + listed(calls_) + ",\"buffers\":" + listed(buffers_);
     log += ',' + fields({{"waits", waits_.size()}, {"races", races_.size()}, {"touches", touches_.size()}}) + "}\n";
     for (const Core* core : crew_) append(log, core->recorder->entries);
     append(log, waits_), append(log, races_), append(log, touches_);

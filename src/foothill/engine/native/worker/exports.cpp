@@ -20,7 +20,7 @@ struct Outcome {
   Bytes summary;  // JSON
   Bytes output;
   Bytes touched[kUseCount];  // ranges of global memory
-  Bytes log;  // if it was asked for
+  Bytes log;                 // if it was asked for
 };
 
 Chip chip;
@@ -106,7 +106,7 @@ const Outcome* foothill_launch(const char* cube_image, const char* vector_image,
                                const Shape* shape, const char* arguments, uint64_t argument_bytes, uint64_t owner,
                                uint64_t block_count, uint64_t groups, uint64_t automatic_sync, uint64_t tiling_key,
                                uint32_t cube_cores, uint32_t vector_cores, uint64_t limit_microseconds,
- uint64_t records, uint64_t thread_count) {
+                               uint64_t records, uint64_t thread_count) {
   static std::string summary, output, log;
   static std::vector<Range> touched[kUseCount];
   static Outcome outcome;
@@ -120,7 +120,8 @@ const Outcome* foothill_launch(const char* cube_image, const char* vector_image,
     if (vector_image != nullptr) assign(crew, launch, vector_image, on_vector, false, groups);
   } catch (const std::exception& error) {
     summary = error.what();
-    return &(outcome = {{nullptr, 0}, {summary.data(), summary.size()}, {}, {}});  // no summary, and the reason as output
+    return &(
+        outcome = {{nullptr, 0}, {summary.data(), summary.size()}, {}, {}});  // no summary, and the reason as output
   }
   launch.meeting.open(crew.size());
   if (records) start_recording(crew);
