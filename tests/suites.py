@@ -34,7 +34,8 @@ def write(directory, files):
 
 
 def start(directory, *arguments, env=None, **options):
-    command = [*FOOTHILL, "test", "--junit", "junit.xml", "--sarif", "all.sarif", *arguments]
+    command = ["env", "--default-signal=INT", *FOOTHILL]  # a background job starts with it ignored
+    command += ["test", "--junit", "junit.xml", "--sarif", "all.sarif", *arguments]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
     return subprocess.Popen(command, cwd=directory, env=clean_environment(**env or {}), **options)
 

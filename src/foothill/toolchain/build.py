@@ -114,7 +114,8 @@ class _Unit:
             if self._is_c:
                 command = [*self._flags(Pass.HOST), *self._preprocessing(Pass.HOST), "-x", "c", self._source]
                 _, warnings = preprocessor.run(command, path := self.scratch / "host.i")
-                sys.stderr.write(warnings + gnu.run(*self._flags(Pass.HOST), "-c", path, "-o", output))
+                as_c = "-x", "cpp-output"  # to g++, even a .i file is C++
+                sys.stderr.write(warnings + gnu.run(*self._flags(Pass.HOST), *as_c, "-c", path, "-o", output))
             elif self._options.all_for_ai_cpus or self._source.endswith(".aicpu"):
                 command = [*self._flags(Pass.HOST), *self._preprocessing(Pass.HOST)]
                 library = cpu_library.build(self._sdk, command, self._source, self._options.cpu_libraries, self.scratch)
