@@ -26,12 +26,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _exit_status(text: str) -> int:
-    if text.strip() not in map(str, range(256)):
-        raise argparse.ArgumentTypeError(f"must be from 0 to 255, not {text!r}")
-    return int(text)
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="foothill", description="A virtual Huawei Ascend NPU with a sanitizer.")
     parser.add_argument("--version", action="version", version=f"foothill {__version__}")
@@ -57,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--error-exitcode",
         metavar="N",
-        type=_exit_status,
+        type=values.whole_number(0, 255),
         default=FINDINGS_STATUS,
         help="the exit status after an error finding (default: %(default)s); 0 keeps the program's",
     )

@@ -14,7 +14,13 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", metavar="PATH", nargs="+", help="a source file, a Python script, an executable, a folder or a glob")
     add("--chip", metavar="NAME[,NAME]", action="append", default=[], help="the chips (default: as for `foothill run`)")
-    add("-j", "--jobs", metavar="N", type=_count, help="how many to run at once (default: one for each CPU)")
+    add(
+        "-j",
+        "--jobs",
+        metavar="N",
+        type=values.whole_number(1, _MAX_JOBS),
+        help="how many to run at once (default: one for each CPU)",
+    )
     add(
         "--time-limit",
         metavar="SECONDS",
@@ -27,12 +33,6 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add("--ray", metavar="ADDRESS", help="run on the Ray cluster whose head is at HOST:PORT")
     add("-I", metavar="DIR", action="append", default=[], type=_word, help="search DIR for the headers of source files")
     add("-D", metavar="NAME[=VALUE]", action="append", default=[], type=_word, help="define a macro in source files")
-
-
-def _count(text: str) -> int:
-    if text.strip() not in map(str, range(1, _MAX_JOBS + 1)):
-        raise argparse.ArgumentTypeError(f"must be from 1 to {_MAX_JOBS}, not {text!r}")
-    return int(text)
 
 
 def _word(text: str) -> str:

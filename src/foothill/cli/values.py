@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 
 from foothill.errors import UsageError
@@ -14,6 +15,15 @@ def seconds(text: str) -> float:
         if _SHORTEST_TIMEOUT <= float(text) <= _LONGEST_TIMEOUT:
             return float(text)
     raise argparse.ArgumentTypeError(f"must be a number from {_SHORTEST_TIMEOUT} to {_LONGEST_TIMEOUT}, not {text!r}")
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if text.strip() not in map(str, range(least, most + 1)):
+            raise argparse.ArgumentTypeError(f"must be from {least} to {most}, not {text!r}")
+        return int(text)
+
+    return parse
 
 
 def report_path(name: str | None) -> Path | None:

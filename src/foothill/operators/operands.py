@@ -13,9 +13,8 @@ from foothill.errors import AclError
 from foothill.operators import sharing_out
 from foothill.operators.datatype import Category, DataType, can_cast, spelled, widened
 from foothill.operators.descriptors import Array, Scalar, View, numpy_type, row_major_strides
+from foothill.operators.descriptors import Shape as Shape
 from foothill.status import Status
-
-Shape = tuple[int, ...]
 
 
 def invalid(message: str, help: str = "") -> AclError:

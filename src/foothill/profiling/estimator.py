@@ -11,7 +11,7 @@ from foothill.engine.hardware import Memory, Pipe
 from foothill.engine.log import Log
 from foothill.findings import generated
 from foothill.findings.location import Location
-from foothill.findings.site import locate
+from foothill.findings.site import locate_all
 from foothill.profiling import advice
 from foothill.profiling.costs import Costs, Cycles, costs_of, route_name
 from foothill.profiling.estimate import Buffer, Call, Estimate, Schedule
@@ -32,9 +32,10 @@ def estimate(
     costs = costs_of(log, figures)
     memory = MemorySystem(log, costs, chip, figures)
     times = schedule(log, costs, memory)
+    places = locate_all([diagnoses.site_of(origin, on_cube, image_of) for origin, on_cube in log.calls])
     calls = tuple(
-        Call(origin.name or "scalar access", generated.original(locate(diagnoses.site_of(origin, on_cube, image_of))))
-        for origin, on_cube in log.calls
+        Call(origin.name or "scalar access", generated.original(place))
+        for (origin, _), place in zip(log.calls, places, strict=True)
     )
     start = figures.start_microseconds + figures.start_microseconds_per_core * len(log.cores)
     length = float(times.done.max(initial=0))

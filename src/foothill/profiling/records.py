@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
@@ -21,6 +22,18 @@ class Launch(NamedTuple):
     end_ns: int
     location: Location
     estimate: Estimate
+
+
+def by_kernel(launches: Iterable[Launch]) -> list[list[Launch]]:
+    """Groups those of one kernel, with one block count, from one line."""
+    groups: dict[Hashable, list[Launch]] = {}
+    for launch in launches:
+        groups.setdefault((launch.estimate.kernel, launch.estimate.blocks, launch.location), []).append(launch)
+    return list(groups.values())
+
+
+def total_microseconds(launches: Iterable[Launch]) -> float:
+    return sum(launch.estimate.microseconds for launch in launches)
 
 
 class Kind(StrEnum):

@@ -1,13 +1,13 @@
 """What `foothill run --profile` prints."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rich.text import Text
 
 from foothill.chips import Chip
 from foothill.findings.terminal import export, position, printable
 from foothill.profiling.estimate import Advice
-from foothill.profiling.records import Launch
+from foothill.profiling.records import Launch, by_kernel, total_microseconds
 
 _BAR_WIDTH = 24
 _MAX_KERNELS = 20
@@ -20,16 +20,14 @@ def render(launches: Sequence[Launch], chip: Chip, *, color: bool = False) -> st
             "foothill: no kernel ran on this card's AI cores, so there is nothing to estimate. aclnn operators get no "
             "estimate, and a foothill.Card has its own profile()."
         )
-    groups: dict[object, list[Launch]] = {}
-    for launch in launches:
-        groups.setdefault((launch.estimate.kernel, launch.estimate.blocks, launch.location), []).append(launch)
-    ordered = sorted(groups.values(), key=_total, reverse=True)
-    heading = f"estimates for {chip.name}: {_count(len(launches), 'launch', 'es')}, {duration(_total(launches))} in all"
+    ordered = sorted(by_kernel(launches), key=total_microseconds, reverse=True)
+    count, total = counted(len(launches), "launch", "launches"), duration(total_microseconds(launches))
+    heading = f"estimates for {chip.name}: {count}, {total} in all"
     lines = [Text(f"foothill: {heading}", "bold")]
     for group in ordered[:_MAX_KERNELS]:
         lines += [Text(), *_kernel(group, chip)]
     if rest := ordered[_MAX_KERNELS:]:
-        lines += [Text(), Text(f"and {len(rest):,} more, which take {duration(sum(map(_total, rest)))}")]
+        lines += [Text(), Text(f"and {len(rest):,} more, which take {duration(sum(map(total_microseconds, rest)))}")]
     return export(lines, color)
 
 
@@ -40,7 +38,8 @@ def _kernel(group: list[Launch], chip: Chip) -> Iterator[Text]:
     bound += " and by waiting" * estimate.mostly_waits
     name = printable(f"{estimate.kernel}<<<{estimate.blocks}>>>")
     yield Text.assemble((name, "bold"), f": about {duration(estimate.microseconds)}{bound}")
-    repeats = f", the longest of {len(group):,} that take {duration(_total(group))}" if len(group) > 1 else ""
+    total = duration(total_microseconds(group))
+    repeats = f", the longest of {len(group):,} that take {total}" if len(group) > 1 else ""
     yield _row("launch", position(launch.location, column=False) + repeats)
     available = {"cube": chip.cube_cores, "vector": chip.vector_cores}
     yield _row("cores", ", ".join(f"{used} of {available[kind]} {kind}" for kind, used in estimate.used_cores.items()))
@@ -72,12 +71,8 @@ def _row(label: str, text: str) -> Text:
     return Text.assemble((f"  {label:<7}", "dim"), printable(text))
 
 
-def _total(launches: Iterable[Launch]) -> float:
-    return sum(launch.estimate.microseconds for launch in launches)
-
-
-def _count(number: int, noun: str, plural: str) -> str:
-    return f"{number:,} {noun}{plural * (number != 1)}"
+def counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
 def duration(microseconds: float) -> str:

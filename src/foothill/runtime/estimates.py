@@ -45,9 +45,8 @@ class Estimates:
         self._launches = self._kept_instructions = 0
 
     def are_wanted(self, process: Process) -> bool:
-        return (self._recording.journal is not None and self._launches <= MAX_LAUNCHES) or process.part(
-            OwnProfile
-        ).is_open
+        for_the_run = self._recording.journal is not None and self._launches <= MAX_LAUNCHES
+        return for_the_run or process.part(OwnProfile).is_open
 
     def add(self, lane: Lane, task: KernelLaunch, device: int, log: bytes, start_ns: int) -> None:
         from foothill.profiling import records

@@ -63,7 +63,7 @@ def _environment() -> jinja2.Environment:
         place=partial(terminal.position, column=False),
         printable=terminal.printable,
         prose=wording.prose,
-        counted=wording.counted,
+        counted=summary.counted,
         duration=summary.duration,
         size=summary.size,
         percent=wording.percent,

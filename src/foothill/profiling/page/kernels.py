@@ -9,7 +9,7 @@ from foothill.findings import rules
 from foothill.findings.finding import Finding
 from foothill.findings.location import Location
 from foothill.profiling.estimate import Estimate
-from foothill.profiling.records import Launch
+from foothill.profiling.records import Launch, by_kernel, total_microseconds
 
 MAX_KERNELS = 200
 MAX_VARIANTS = 10  # of one kernel
@@ -48,10 +48,7 @@ class Kernels:
 
 
 def grouped(launches: Sequence[Launch]) -> Kernels:
-    groups: dict[Hashable, list[Launch]] = {}
-    for launch in launches:
-        groups.setdefault((launch.estimate.kernel, launch.estimate.blocks, launch.location), []).append(launch)
-    kernels = [_kernel(number, group) for number, group in enumerate(groups.values(), 1)]
+    kernels = [_kernel(number, group) for number, group in enumerate(by_kernel(launches), 1)]
     kernels.sort(key=lambda kernel: (not kernel.foremost.races, -kernel.total_microseconds))
     return Kernels(kernels[:MAX_KERNELS], len(kernels[MAX_KERNELS:]))
 
@@ -70,7 +67,7 @@ def _kernel(kernel_number: int, launches: list[Launch]) -> Kernel:
         key=lambda each: (not each.races, each.estimate.schedule is None, -each.estimate.microseconds),
     )
     kept = sorted(ranked[:MAX_VARIANTS], key=lambda each: each.number)
-    total = sum(launch.estimate.microseconds for launch in launches)
+    total = total_microseconds(launches)
     return Kernel(launches[0].location, len(launches), total, kept, ranked[0], len(ranked) - len(kept))
 
 

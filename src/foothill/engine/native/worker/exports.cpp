@@ -120,8 +120,8 @@ const Outcome* foothill_launch(const char* cube_image, const char* vector_image,
     if (vector_image != nullptr) assign(crew, launch, vector_image, on_vector, false, groups);
   } catch (const std::exception& error) {
     summary = error.what();
-    return &(
-        outcome = {{nullptr, 0}, {summary.data(), summary.size()}, {}, {}});  // no summary, and the reason as output
+    outcome = {{nullptr, 0}, {summary.data(), summary.size()}, {}, {}};  // no summary, and the reason as output
+    return &outcome;
   }
   launch.meeting.open(crew.size());
   if (records) start_recording(crew);
