@@ -15,7 +15,7 @@ import signal
 import sys
 
 from foothill import api
-from foothill.abi.ctype import FormatType, HandleType, PointerType
+from foothill.abi.ctype import HandleType, PointerType
 from foothill.abi.header import FUNCTIONS
 
 WILD, HUGE = 0xDEAD_0000_BEE0, (-1, 1 << 62, (1 << 31) - 1, 1 << 31)
@@ -64,15 +64,15 @@ def tensor(name, dtype, *shape):
     return call("aclCreateTensor", *dims, dtype, 0, 0, 2, *dims, zeros())
 
 
-def is_followed_by_the_program(ctype):
-    """A wild callback or printf format would crash it with a card too."""
-    return isinstance(ctype, FormatType) or (type(ctype) is PointerType and re.search("Callback|Func$", ctype.spelling))
+def is_callback(ctype):
+    """Only the program can call one, so a wild one is the program's own crash."""
+    return type(ctype) is PointerType and re.search("Callback|Func$", ctype.spelling)
 
 
 def plausible(name, ctype, dtype, shape):
     if isinstance(ctype, HandleType):
         return handle(name, ctype.kind, dtype, shape) if not ctype.nullable or random.random() < 0.6 else 0
-    if type(ctype) is PointerType and is_followed_by_the_program(ctype):
+    if is_callback(ctype):
         return ctypes.cast(library(None).getpid, ctypes.c_void_p).value
     if ctype.spelling.endswith("void*"):
         return scratch(0) if "host" in name.lower() else zeros()
@@ -99,7 +99,7 @@ def handle(name, kind, dtype, shape):
 
 def mistakes(name, ctype, strays):
     kind = ctype.kind.__name__ if isinstance(ctype, HandleType) else ""
-    if is_followed_by_the_program(ctype):
+    if is_callback(ctype):
         return [0]
     if kind == "IntArray":
         return [0, *strays[:3], *(integers(*[each] * count) for each in HUGE for count in (1, 2, 3, 4))]
@@ -144,7 +144,7 @@ if __name__ == "__main__":
     api.load()
     by_name, progress = {function.name: function for function in FUNCTIONS.values()}, mmap.mmap(-1, 200)
     every, offset = map(int, sys.argv[1:3])
-    names = sorted(name for name, each in by_name.items() if each.built and name + FIRST_PHASE not in by_name)
+    names = sorted(name for name in by_name if name + FIRST_PHASE not in by_name)
     for name in (chosen := names[offset::every]):
         if not os.fork():
             abuse(by_name[name])

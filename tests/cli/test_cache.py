@@ -1,12 +1,13 @@
 """The cache's limit, and `foothill cache`. Every cache here is a scratch one."""
 
 import os
+import shlex
 import subprocess
 import sys
 import time
 
 import pytest
-from support import FOOTHILL, execute
+from support import FOOTHILL, ROOT, execute
 
 from foothill import cache
 from foothill.errors import UsageError
@@ -71,6 +72,26 @@ def test_clearing_spares_what_is_in_use_or_not_ours(root):
         user.kill()
     assert "Removed 2.0 MiB" in execute([*FOOTHILL, "cache", "clear", "--sdk"]).stdout
     assert (left(root), [each.name for each in tree.parent.iterdir()]) == ("cx", [".staging-running"])
+
+
+def test_a_full_disk_and_then_eight_first_runs_at_once(sdk, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    if execute(["sh", "-c", 'unshare -rm mount -t tmpfs none "$0"', disk]).returncode:
+        pytest.skip("this user cannot mount a small disk")
+    run = shlex.join([*FOOTHILL, "run", str(ROOT / "examples/scale.asc")])
+    script = f"""
+        mount -t tmpfs -o size=1m none disk
+        ln -s "$0" disk/objects  # spares the engine's compile
+        {run}; echo "status $?"
+        mount -o remount,size=1g disk
+        for _ in 1 2 3 4 5 6 7 8; do {run} & done; wait
+        ls -d disk/sdk/*/ disk/sdk/.*/ | grep -vc '/\\.*/$'
+    """
+    command = ["unshare", "-rm", "sh", "-c", script, cache.directory("objects")]
+    done = execute(command, cwd=tmp_path, env={"FOOTHILL_CACHE_DIR": str(disk)})
+    assert done.stdout == "status 2\n" + "Ascend910B1: 0 2 4 ... 8190\n" * 8 + "1\n", done.stderr
+    assert "No space left on device" in done.stderr
+    assert done.stderr.count("building the SDK") == 1
 
 
 @pytest.mark.parametrize("limit", ["4G", "0", "-1"])

@@ -146,6 +146,8 @@ def test_the_applications_log(script, tmp_path):
     lines = script(text, ASCEND_SLOG_PRINT_TO_STDOUT="1", ASCEND_GLOBAL_LOG_LEVEL="2").stdout.splitlines()
     assert [line.split()[0] for line in lines] == ["[WARNING]", "[ERROR]"]
     assert lines[0].endswith(' f:a.c:7: "%d 5 0.5"')
+    wild = script('acl.aclAppLog(3, b"f", b"a.c", 7, ctypes.c_void_p(64)); print("alive")')
+    assert wild.stdout == "alive\n" and "0x40 is not host memory" in wild.stderr
     assert script(text, ASCEND_PROCESS_LOG_PATH="logs").stdout == ""
     (log,) = (tmp_path / "logs").rglob("*.log")
     assert re.fullmatch(r'\[ERROR\] .* f:a.c:7: "%d 5 0.5"\n', log.read_text())

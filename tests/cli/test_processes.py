@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pty
+import random
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import uuid
 from pathlib import Path
 
 import pytest
-from support import FOOTHILL, ROOT, clean_environment
+from support import FOOTHILL, ROOT, built, clean_environment
 
 SPIN = ROOT / "tests/cli/spin.asc"
 
@@ -136,6 +137,29 @@ def test_a_killed_worker_is_a_device_fault(start):
     assert "error[kernel-fault]" in errors
 
 
-def test_a_dead_client_gives_its_kernel_and_memory_back(start):
-    script = f'bisheng \'{SPIN}\' -o "$TMPDIR/spin" && for i in 1 2; do timeout -s KILL 1.5 "$TMPDIR/spin"; done'
-    assert start("sh", "-c", script).finish()[1] == "launched\nlaunched\n"
+def test_a_dead_client_gives_its_kernel_and_memory_back_at_once(start, sdk):
+    program = """
+import ctypes, subprocess, sys
+acl, word = ctypes.CDLL("libascendcl.so"), ctypes.c_uint64
+acl.aclrtSetDevice(0)
+for _ in range(3):
+    with subprocess.Popen(sys.argv[1], stdout=subprocess.PIPE, text=True) as child:
+        print(child.stdout.readline().strip(), end=" ")
+        child.kill()
+    print(acl.aclrtMalloc(ctypes.byref(memory := word()), word(60 << 30), 0), acl.aclrtFree(memory))
+"""
+    assert start(sys.executable, "-c", program, built(sdk, SPIN)).finish() == (0, "launched 0 0\n" * 3, "")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_card_may_die_at_any_moment(start, sdk, seed):
+    session = start(built(sdk, ROOT / "tests/cli/rough.asc"), "endless")
+    session.wait_for(lambda: session.members("card.main"))
+    time.sleep(random.Random(seed).uniform(0, 0.3 * seed))
+    for pid in session.members("card.main"):  # it may just be forking a worker
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    status, output, errors = session.finish()
+    assert (status, output) == (1, "status 507899\n0 wrong, and the card fails\n")
+    assert errors.endswith("foothill: the card ended early, so findings may be missing\n")
+    assert "Traceback" not in errors

@@ -80,6 +80,8 @@ def test_limits(monkeypatch):
     assert list(inference.infer(nested(255), nested(255))) == ["k"]
     with pytest.raises(CompileError, match=r"any\.asc:257: error: brackets may be nested at most 256 deep"):
         inference.infer(nested(5000), nested(5000))
+    with pytest.raises(CompileError, match=r"any\.asc:1024: error: a statement may have at most 1024 of"):
+        source_of("__global__\n" * 20_000 + "void k() {}")
     monkeypatch.setattr(tokens, "MAX_TOKENS", 10)
     with pytest.raises(CompileError, match=r"any\.asc:4: .* at most 10 tokens"):
         nested(5)

@@ -1,9 +1,10 @@
 """Sources as people save them give what clean ones give."""
 
 import re
+import shutil
 
 import pytest
-from support import execute, foothill_run, line_of
+from support import ROOT, execute, foothill_run, line_of
 
 from foothill.toolchain import preprocessor
 from foothill.toolchain.gnu import CompileError
@@ -91,3 +92,8 @@ def test_each_file_may_have_an_encoding_of_its_own(tmp_path, monkeypatch, encodi
     (tmp_path / "real/丙.h").write_text("// 誠\n#error stop\n", "gbk")
     with pytest.raises(CompileError, match=r"\n\.\./link/丙\.h:2:2: error: #error stop"):
         preprocessor.run(command, output)
+
+
+def test_a_suffix_in_capitals(run, tmp_path):
+    shutil.copy(ROOT / "examples/scale.asc", tmp_path / "SCALE.ASC")
+    assert run("SCALE.ASC").stdout == "Ascend910B1: 0 2 4 ... 8190\n"

@@ -17,6 +17,7 @@ card = Header("foothill/card.h", includes=["acl/acl_base.h"], libraries=ACL_LIBR
 def describe_card(thread: Thread, text: Out[Char], room: Size) -> None:
     """Every device and the processes on it, as JSON for npu-smi. The form is internal."""
     machine = thread.process.machine
+    machine.await_clean_up(thread.process.id)
     devices = [
         {
             "bus": bus_id(device),

@@ -191,7 +191,8 @@ def _synchronize_device(thread: Thread) -> None:
 def get_mem_info(thread: Thread, attr: MemoryKind, free: Out[Size], total: Out[Size]) -> None:
     device = thread.context.device
     present = not attr.name.startswith("DDR")
-    free.set(present * (device.chip.memory_bytes - device.used_bytes))
+    thread.process.machine.await_clean_up(thread.process.id)
+    free.set(present * device.free_bytes)
     total.set(present * device.chip.memory_bytes)
 
 

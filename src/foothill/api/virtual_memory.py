@@ -109,9 +109,9 @@ def malloc_physical(thread: Thread, handle: Out[Physical], size: Size, prop: In[
     pages, device_id = _pages(properties), properties.location.id
     if properties.location.type in _ON_HOST:
         raise unsupported("physical memory on the host")
-    storage = process.machine.memory.store(
-        process.devices.device(device_id), size, round_up(size, pages.size), process.id
-    )
+    device, capacity = process.devices.device(device_id), round_up(size, pages.size)
+    process.memory.make_room(device, capacity)
+    storage = process.machine.memory.store(device, size, capacity, process.id)
     handle.set(Physical(process, thread.site, storage, pages, device_id))
 
 

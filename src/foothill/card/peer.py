@@ -16,6 +16,7 @@ from foothill.runtime.lane import Abandoned
 from foothill.status import Status
 
 MAX_ARGUMENT_BYTES = 1 << 30
+_PIECE_BYTES = 16 << 20
 _FIXED_ADDRESS_EXECUTABLE = b"\x02\x00"  # an ELF header's e_type
 
 
@@ -30,6 +31,9 @@ class ClientMemory:
     def read(self, address: int, size: int) -> bytes:
         if size > MAX_ARGUMENT_BYTES:
             raise AclError(Status.RT_PARAM_INVALID, f"an argument has {size:,} bytes; the limit is 1 GiB")
+        if size > _PIECE_BYTES:  # so that a wild pointer is refused before it has cost much memory
+            starts = range(0, size, _PIECE_BYTES)
+            return b"".join(self.read(address + at, min(_PIECE_BYTES, size - at)) for at in starts)
         buffer = array("B", bytes(size))
         self.transfer(buffer.buffer_info()[0], address, size, to_client=False)
         return buffer.tobytes()

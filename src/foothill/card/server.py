@@ -1,8 +1,11 @@
 """Serves the clients: one thread for each of their connections."""
 
 import contextlib
+import functools
 import os
+import resource
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +20,8 @@ from foothill.runtime.lane import Abandoned
 from foothill.runtime.machine import Machine
 from foothill.runtime.process import Process
 from foothill.runtime.recording import Recording
+
+_RESERVED_FILES = 96  # for the card's own use, such as the pipes of its workers
 
 
 @dataclass(frozen=True)
@@ -40,9 +45,16 @@ class Server:
         return not self._clients
 
     def accept_for_ever(self, listener: socket.socket) -> None:
+        most_files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
         while True:
             peer, _ = listener.accept()
-            threading.Thread(target=self._serve, args=[Connection(peer)], daemon=True).start()
+            if peer.fileno() >= most_files - _RESERVED_FILES:
+                _refuse(peer, f"it may open only {most_files} files; raise `ulimit -Hn`")
+                continue
+            try:
+                threading.Thread(target=self._serve, args=[Connection(peer)], daemon=True).start()
+            except RuntimeError:
+                _refuse(peer, "it cannot start another thread of its own; raise `ulimit -u`")
 
     def _serve(self, connection: Connection) -> None:
         with contextlib.closing(connection), contextlib.suppress(Disconnected, Abandoned, OSError):
@@ -64,14 +76,26 @@ class Server:
             if timelines := self._machine.part(Recording).timelines:
                 timelines.add_program(hello.pid)
             self._clients[process.id] = _Client(process, sites, Posts(sites))
+            self._machine.lifelines[process.id] = connection.is_open
         try:
             connection.welcome(process.id, self._machine.memory.fd)
             connection.receive()  # nothing comes but the end
         finally:
             with self._lock:
                 process.close()
-                del self._clients[process.id]
+                del self._clients[process.id], self._machine.lifelines[process.id]
+                self._machine.scheduler.wake()
                 if not self._reporter:
                     os.close(error_fd)
                 if self.idle and self._on_idle:
                     self._on_idle()
+
+
+def _refuse(peer: socket.socket, reason: str) -> None:
+    _say_once(f"foothill: the card cannot serve another thread, since {reason}")
+    peer.close()
+
+
+@functools.cache
+def _say_once(message: str) -> None:
+    print(message, file=sys.stderr)

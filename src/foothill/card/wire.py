@@ -4,6 +4,7 @@ A client process keeps one connection open for its lifetime, and one more for ea
 """
 
 import os
+import select
 import socket
 import struct
 from collections.abc import Iterator, Sequence
@@ -130,6 +131,11 @@ class Connection:
             self._socket.send(REPLY.pack(Kind.TEXT, 0) + result.encode(errors="replace")[:_MAX_TEXT_BYTES])
         else:
             self._socket.send(REPLY.pack(Kind.VALUE, result))
+
+    def is_open(self) -> bool:
+        hang_up = select.poll()
+        hang_up.register(self._socket, 0)
+        return not hang_up.poll(0)
 
     def close(self) -> None:
         self._socket.close()

@@ -28,11 +28,11 @@ def main(arguments: argparse.Namespace) -> int:
     target, *rest = arguments.program[arguments.program[:1] == ["--"] :] or [None]
     if not target:
         raise UsageError("nothing to run: give a source file, a Python script or a command")
-    settings = replace(_settings(arguments), expects_kernels=target.endswith(".asc"))
+    settings = replace(_settings(arguments), expects_kernels=target.lower().endswith(".asc"))
     gdb = debugger.find() if arguments.gdb else None
     flags = [word for option in "IDl" for value in getattr(arguments, option) for word in (f"-{option}", value)]
     flags += ["--enable-simt"] * arguments.enable_simt
-    is_source = target.endswith(programs.SUFFIXES)
+    is_source = programs.is_source(target)
     if flags and not is_source:
         raise UsageError(f"-I, -D, -l and --enable-simt apply to a source file, and {target} is none")
     if (is_source or target.endswith(".py")) and not Path(target).is_file():

@@ -24,7 +24,12 @@ class Holdings:
     def allocate(
         self, device: Device | None, size: int, capacity: int, site: Site, kind: Kind | None = None
     ) -> Allocation:
+        self.make_room(device, capacity)
         return self.adopt(self._machine.memory.allocate(device, size, capacity, self._owner, site, kind))
+
+    def make_room(self, device: Device | None, capacity: int) -> None:
+        if device and capacity > device.free_bytes:
+            self._machine.await_clean_up(self._owner)
 
     def adopt(self, allocation: Allocation) -> Allocation:
         self.allocations[allocation.address] = allocation

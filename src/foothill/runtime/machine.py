@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,8 @@ from foothill.runtime.scheduler import Scheduler
 if TYPE_CHECKING:
     from foothill.runtime.context import DeviceUse
 
+_CLEAN_UP_SECONDS = 10  # an operator that is computing cannot be stopped
+
 
 class Machine(Extensible):
     def __init__(self, chip: Chip, device_count: int, engine_library: Path, scratch: Path) -> None:
@@ -21,11 +24,17 @@ class Machine(Extensible):
         self.chip = chip
         self.devices = [Device(index, chip) for index in range(device_count)]
         self.uses: list[DeviceUse] = []  # of all processes
+        self.lifelines: dict[int, Callable[[], bool]] = {}  # by the id of a process: does it still live?
         self.report_leaks = False
         self.scheduler = Scheduler()
         self.memory = Memory()
         self.workers = WorkerPool(chip, engine_library, self.memory.fd, scratch)
         self.memory.observers.append(self.workers)
+
+    def await_clean_up(self, caller: int) -> None:
+        """Waits until the processes that have ended hold nothing. Their parents learn of their end before we do."""
+        ended = {process for process, lives in self.lifelines.items() if process != caller and not lives()}
+        self.scheduler.wait_until(lambda: ended.isdisjoint(self.lifelines), _CLEAN_UP_SECONDS)
 
     def is_busy(self, device: Device) -> bool:
         contexts = [context for use in self.uses if use.device is device for context in use.contexts]

@@ -31,6 +31,11 @@ class Device:
     index: int
     chip: Chip
     used_bytes: int = 0
+
+    @property
+    def free_bytes(self) -> int:
+        return self.chip.memory_bytes - self.used_bytes
+
     used_by: Counter[int] = field(default_factory=Counter)  # in bytes, by the id of the process that allocated them
     peak_by: Counter[int] = field(default_factory=Counter)
 
@@ -151,7 +156,7 @@ class Memory:
 
     def store(self, device: Device | None, size: int, capacity: int, owner: int, kind: Kind = Kind.DEVICE) -> Storage:
         """New bytes, which the caller holds. They use up the memory of `device`, or else of the host."""
-        available = device.chip.memory_bytes - device.used_bytes if device else self._host_limit
+        available = device.free_bytes if device else self._host_limit
         if capacity > available:
             place = f"device {device.index} ({device.chip.name})" if device else "the host"
             raise AclError(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from foothill.errors import UsageError
 from foothill.findings.location import read_lines
-from foothill.toolchain.programs import SUFFIXES
+from foothill.toolchain.programs import is_source
 
 _GENERATED_FOLDERS = ("__pycache__", "node_modules", "CMakeFiles")
 _MARKS_OF_GENERATED_FOLDERS = ("pyvenv.cfg", "conda-meta", "CMakeCache.txt")
@@ -56,7 +56,7 @@ def _expand(pattern: str) -> list[Path]:
 def _named(path: Path) -> Path:
     if _needs_pytest(path):
         raise UsageError(f"{path} only defines tests, and as a script would run none. Run it with pytest.")
-    if path.suffix not in (*SUFFIXES, ".py") and not os.access(path, os.X_OK):
+    if not (is_source(path) or path.suffix == ".py" or os.access(path, os.X_OK)):
         raise UsageError(f"{path} is no source file, Python script or executable")
     return path
 
@@ -64,7 +64,7 @@ def _named(path: Path) -> Path:
 def _is_program(path: Path) -> bool:
     if path.suffix == ".py":
         return not (path.name.startswith("_") or path.stem in ("conftest", "setup") or _needs_pytest(path))
-    return path.suffix in SUFFIXES and bool(_MAIN.search(_COMMENT_OR_STRING.sub(" ", _text(path))))
+    return is_source(path) and bool(_MAIN.search(_COMMENT_OR_STRING.sub(" ", _text(path))))
 
 
 def _needs_pytest(path: Path) -> bool:

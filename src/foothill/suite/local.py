@@ -17,7 +17,7 @@ from foothill.card.process import temporary_root
 from foothill.sdk import tree
 from foothill.suite.job import Job, Outcome, Verdict
 from foothill.suite.parcel import Parcel
-from foothill.toolchain.programs import SUFFIXES
+from foothill.toolchain.programs import is_source
 
 _KEPT_BYTES = 32 << 10  # of each end of a job's output
 _POLL_SECONDS = 0.1
@@ -61,9 +61,9 @@ def execute(job: Job, parcel: Parcel | None = None, stop: threading.Event | None
 
 def _command(job: Job, report: Path) -> list[str]:
     options = ["--chip", job.chip, "--sarif", str(report)]
-    if job.program.suffix in SUFFIXES:
+    if is_source(job.program):
         options += [*(f"-I{folder}" for folder in job.header_folders), *(f"-D{macro}" for macro in job.macros)]
-    is_command = job.program.suffix not in (*SUFFIXES, ".py")
+    is_command = not is_source(job.program) and job.program.suffix != ".py"
     target = f"./{job.program}" if is_command else str(job.program)
     return [*system.python_command("foothill.cli"), "run", *options, "--", target]
 

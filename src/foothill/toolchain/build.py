@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from foothill import chips
-from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
 from foothill.toolchain import (
     cpu_library,
@@ -91,8 +90,7 @@ class _Unit:
     """One source file on its way to an object file."""
 
     def __init__(self, sdk: Sdk, options: Options, source: str, scratch: Path) -> None:
-        if not Path(source).is_file():
-            raise UsageError(f"{source}: no such file")
+        gnu.check_source(source)
         scratch.mkdir()
         self.scratch = scratch
         self._sdk, self._options, self._source = sdk, options, source
@@ -101,7 +99,7 @@ class _Unit:
         self._warnings = ""
         self._plan = Plan()
         self._is_c = source.endswith(".c") and not (options.all_ascend_c or options.device_only)
-        self._is_ascend_c = options.all_ascend_c or source.endswith((".asc", ".cce"))
+        self._is_ascend_c = options.all_ascend_c or source.lower().endswith((".asc", ".cce"))
         self._colors = ["-fdiagnostics-color"] * (sys.stderr.isatty() and not os.environ.get("NO_COLOR"))
 
     @property
@@ -116,7 +114,7 @@ class _Unit:
                 _, warnings = preprocessor.run(command, path := self.scratch / "host.i")
                 as_c = "-x", "cpp-output"  # to g++, even a .i file is C++
                 sys.stderr.write(warnings + gnu.run(*self._flags(Pass.HOST), *as_c, "-c", path, "-o", output))
-            elif self._options.all_for_ai_cpus or self._source.endswith(".aicpu"):
+            elif self._options.all_for_ai_cpus or self._source.lower().endswith(".aicpu"):
                 command = [*self._flags(Pass.HOST), *self._preprocessing(Pass.HOST)]
                 library = cpu_library.build(self._sdk, command, self._source, self._options.cpu_libraries, self.scratch)
                 cpu_library.embed(self._sdk, library, output)

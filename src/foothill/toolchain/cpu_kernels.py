@@ -48,9 +48,7 @@ def plain_name(source: Source, last: int) -> str:
 
 def _check_global(source: Source, mark: int) -> range:
     """Returns the declaration that the mark is in, without its body."""
-    start = stop = mark
-    while source[start - 1] not in ("", ";", "{", "}"):
-        start -= 1
+    start, stop = source.statement_start(mark), mark
     while source[stop] not in ("", ";", "{"):
         stop = (source.partner(stop) if source[stop] == "(" else stop) + 1
     if not any(source[at] == "__global__" for at in range(start, stop)):

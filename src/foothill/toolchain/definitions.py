@@ -41,28 +41,34 @@ def device_bodies(source: Source) -> list[range]:
     """What is inside the braces of each `__aicore__` function that the host can need for neither a type nor a value."""
     bodies = []
     for mark in source.side_marks[DEVICE_MARK]:
-        start = body = mark
-        while source[start - 1] not in ("", ";", "{", "}"):
-            start -= 1
+        body = mark
         while source[body] not in ("", ";") and not (source[body] == "{" and source[body - 1] in _BEFORE_A_BODY):
             body = (source.partner(body) if source[body] in ("(", "{") else body) + 1
-        head = range(start, body)
+        head = range(source.statement_start(mark), body)
         needed = any(source[at] in _NEEDED_BY_THE_HOST or at in source.side_marks[HOST_MARK] for at in head)
         if source[body] == "{" and source[mark - 1] not in ("]", ")") and not needed:  # nor is it a lambda
             bodies.append(range(body + 1, source.partner(body)))
     return bodies
 
 
-def marks_for(source: Source, kernel: Definition, all_kernels: list[Definition], mark: str) -> list[int]:
-    """A mark that stands outside every kernel may stand there on behalf of any. A kernel's own come first."""
-    marks = source.find(mark)
-    return [at for at in marks if kernel.start <= at < kernel.end] + [at for at in marks if not around(at, all_kernels)]
+class Kernels:
+    """A file's kernels, and the marks that stand for each."""
 
+    def __init__(self, source: Source) -> None:
+        self.all = kernels(source)
+        self._source = source
+        self._outside: dict[str, list[int]] = {}
 
-def around(index: int, all_kernels: list[Definition]) -> Definition | None:
-    """The kernel that a token is in."""
-    following = bisect.bisect_right(all_kernels, index, key=attrgetter("start"))
-    return all_kernels[following - 1] if following and index < all_kernels[following - 1].end else None
+    def marks_for(self, kernel: Definition, mark: str) -> list[int]:
+        """A mark that stands outside every kernel may stand there on behalf of any. A kernel's own come first."""
+        if mark not in self._outside:
+            self._outside[mark] = [at for at in self._source.find(mark) if not self.around(at)]
+        return self._source.find_in(kernel.tokens, mark) + self._outside[mark]
+
+    def around(self, index: int) -> Definition | None:
+        """The kernel that a token is in."""
+        following = bisect.bisect_right(self.all, index, key=attrgetter("start"))
+        return self.all[following - 1] if following and index < self.all[following - 1].end else None
 
 
 def arguments_of(source: Source, mark: int) -> range:
@@ -106,11 +112,8 @@ def _definition(source: Source, mark: int) -> Definition | None:
         body += 1
     if source[body] != "{":
         return None
-    start = mark
-    while source[start - 1] not in ("", ";", "{", "}"):
-        start -= 1
     name = source.spell(name_ending_at(source, opening - 1))
-    return Definition(name, start, opening, closing, body, source.partner(body))
+    return Definition(name, source.statement_start(mark), opening, closing, body, source.partner(body))
 
 
 def own_name(source: Source, kernel: Definition) -> str:

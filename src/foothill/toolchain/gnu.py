@@ -11,6 +11,7 @@ from foothill.errors import UsageError
 COMPILER_VARIABLE = "FOOTHILL_CXX"
 BINUTILS = ("as", "ld", "ar", "objcopy", "addr2line")
 INSTALL_HINT = "Install it with `apt install g++` or `dnf install gcc-c++`."
+_MAX_SOURCE_BYTES = 256 << 20
 
 
 class CompileError(Exception):
@@ -23,6 +24,13 @@ def find_compiler() -> str:
     if path is None:
         raise UsageError(f"cannot find the C++ compiler {name}. {INSTALL_HINT}")
     return str(Path(path).absolute())
+
+
+def check_source(source: str) -> None:
+    if not Path(source).is_file():
+        raise UsageError(f"{source}: no such file")
+    if Path(source).stat().st_size > _MAX_SOURCE_BYTES:
+        raise UsageError(f"{source}: a source may have at most {_MAX_SOURCE_BYTES >> 20} MiB")
 
 
 def run(*command: str | Path, output: BinaryIO | None = None, directory: Path | None = None) -> str:

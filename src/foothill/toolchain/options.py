@@ -20,6 +20,7 @@ _IGNORED = re.compile(r"-mllvm|-Xclang|--?cce-|--sanitizer|--asan|-W(?!all$|extr
 # The first chooses clang's runtime. The others would hide the kernels' symbols in the host's assembly from us.
 _IGNORED_TOO = ("--gcc-toolchain", "-flto", "-fno-fat-lto-objects")
 _CORES = {"dav-c220-cube": CUBE, "dav-c220-vec": VECTOR}
+_MAX_OPTIONS_BYTES = 4 << 20  # of an @file
 _NOT_BUILT = ("-E", "-S")
 # Each frees UB that the compiler keeps for itself on dav-3510.
 _RESERVATIONS = {"--cce-disable-vf-stack-reserved-ubuf": 6 << 10, "--cce-disable-asc-reserved-ubuf": 2 << 10}
@@ -92,7 +93,7 @@ def parse(arguments: Sequence[str]) -> Options:
         elif not name.startswith("-"):
             options.inputs.append(name)
             options.files.append(name)
-            options.sources += [name] * name.endswith((".asc", ".cce", ".aicpu", ".c", *CPP_SUFFIXES))
+            options.sources += [name] * name.lower().endswith((".asc", ".cce", ".aicpu", ".c", *CPP_SUFFIXES))
         elif not _IGNORED.match(name) and not name.startswith(_IGNORED_TOO):
             for_all = name.startswith((*_PREPROCESSOR, "-std=", "-O0"))
             (scope if scope is not None else options.common if for_all else options.host).extend(words)
@@ -175,6 +176,10 @@ def _expanded(argument: str) -> list[str]:
     if not argument.startswith("@"):
         return [argument]
     try:
-        return shlex.split(Path(argument[1:]).read_text("utf-8-sig", "surrogateescape"))
+        with Path(argument[1:]).open("rb") as file:
+            text = file.read(_MAX_OPTIONS_BYTES + 1)
+        if len(text) > _MAX_OPTIONS_BYTES:
+            raise ValueError(f"it has more than {_MAX_OPTIONS_BYTES >> 20} MiB")
+        return shlex.split(text.decode("utf-8-sig", "surrogateescape"))
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read the options in {argument[1:]}: {error}") from None

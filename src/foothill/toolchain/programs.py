@@ -9,22 +9,27 @@ from pathlib import Path
 from foothill import cache
 from foothill.errors import UsageError
 from foothill.sdk.tree import Sdk
+from foothill.toolchain import gnu
 
-SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".c")
+_SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".c")
 DEBUG_VARIABLE = "FOOTHILL_DEBUG_KERNELS"  # set by `foothill run --gdb`, for the builds that its program starts
 _IMPLICIT_LIBRARIES = ("-lopapi", "-lnnopbase", "-lhccl", "-lacl_rtc", "-lmsprofiler", "-ldl")
 _SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 _PLACELESS = re.compile(r"-[DOl].+|--npu-arch=.+")  # flags that mean the same in any directory
 
 
+def is_source(path: str | Path) -> bool:
+    return str(path).lower().endswith(_SUFFIXES)
+
+
 def executable(sdk: Sdk, source: str, flags: Sequence[str]) -> Path:
+    gnu.check_source(source)
     return _built(sdk, source, [*flags, *_IMPLICIT_LIBRARIES])
 
 
 def kernel_binary(sdk: Sdk, source: str, flags: Sequence[str]) -> Path:
-    if not Path(source).is_file():
-        raise UsageError(f"{source}: no such file")
-    if not source.endswith((*SUFFIXES, ".cce")):
+    gnu.check_source(source)
+    if not (is_source(source) or source.endswith(".cce")):
         raise UsageError(f"{source} is no Ascend C source: its name must end in .asc or .cpp")
     return _built(sdk, source, [*flags, "--aicore-only", "-xasc"])
 

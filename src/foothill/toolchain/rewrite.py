@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from foothill.toolchain import arrays, cpu_kernels, definitions, task_types, threads, variables
-from foothill.toolchain.definitions import WORKSPACE_MARK, Definition, arguments_of, name_ending_at
+from foothill.toolchain.definitions import WORKSPACE_MARK, Definition, Kernels, arguments_of, name_ending_at
 from foothill.toolchain.launchers import Launcher
 from foothill.toolchain.task_types import Cores, Pass, TaskType
 from foothill.toolchain.tokens import Source, is_name
@@ -54,11 +54,11 @@ def rewrite(source: Source, current: Pass, plan: Plan, names: Sequence[str] = ()
             _rewrite_printf(source, index)
         elif token.text == "main" and current is not Pass.HOST:
             source.replace(index, "foothill_main")  # so that the host's code is dropped before it is optimized
-    kernels = definitions.kernels(source)
+    kernels = Kernels(source)
     _name_tiling_structs(source, kernels)
     passes: set[Pass] = set()
     launchers: dict[str, Launcher] = {}
-    for kernel in kernels:
+    for kernel in kernels.all:
         task_type = task_types.of(source, kernel, kernels, plan.inferred.get(kernel.name), lenient=plan.cpu_debug)
         if not plan.split_cores:
             task_type = TaskType(task_types.VECTOR, dict.fromkeys(task_type.keys, task_types.VECTOR))
@@ -138,11 +138,11 @@ def _launcher(source: Source, kernel: Definition) -> Launcher | None:
     return Launcher(kernel.name, [each for each in parameters if each != "void"])
 
 
-def _name_tiling_structs(source: Source, kernels: list[Definition]) -> None:
+def _name_tiling_structs(source: Source, kernels: Kernels) -> None:
     """GET_TILING_DATA need not follow the REGISTER_TILING_DEFAULT that it depends on, nor be in its scope."""
     for index in source.find(_TILING_STRUCT):
-        kernel = definitions.around(index, kernels)
-        marks = definitions.marks_for(source, kernel, kernels, _DEFAULT_TILING) if kernel else []
+        kernel = kernels.around(index)
+        marks = kernels.marks_for(kernel, _DEFAULT_TILING) if kernel else []
         marks = marks[:1] or source.find(_DEFAULT_TILING)
         structs = {source.spell(arguments_of(source, mark)) for mark in marks}
         if len(structs) != 1:
@@ -164,7 +164,7 @@ def _rewrite_kernel(source: Source, kernel: Definition, current: Pass, task_type
             call = f"::foothill::launch<{identity}>({', '.join(name + pack for name, pack in parameters)})"
             source.replace(kernel.body, f"{{ [[maybe_unused]] bool foothill_launcher; {call};")  # see cli/gdb/
         return
-    modes = [source.spell(arguments_of(source, at)) for at in source.find("__schedmode__") if at in kernel.tokens]
+    modes = [source.spell(arguments_of(source, at)) for at in source.find_in(kernel.tokens, "__schedmode__")]
     keyed = [word for key, cores in task_type.keys.items() for word in (f"{key}u", f"{cores.packed}u")]
     most = threads.bound(source, range(kernel.start, kernel.body)) if plan.simt else "0"
     mode = f"({modes[0] if modes else 0})"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, Self
 
-from foothill.toolchain.definitions import Definition, arguments_of, marks_for
+from foothill.toolchain.definitions import Definition, Kernels, arguments_of
 from foothill.toolchain.tokens import Source
 
 DEFAULT_MARK = "__foothill_task_type__"
@@ -60,20 +60,18 @@ class TaskType:
         return {each for each, needed in ((Pass.CUBE, cube), (Pass.VECTOR, vector)) if needed}
 
 
-def of(
-    source: Source, kernel: Definition, kernels: list[Definition], inferred: Cores | None, *, lenient: bool
-) -> TaskType:
+def of(source: Source, kernel: Definition, kernels: Kernels, inferred: Cores | None, *, lenient: bool) -> TaskType:
     """A binary lists a kernel's keys, so they must be plain numbers. If `lenient`, any others go unlisted."""
     default = marked(source, kernel)
     keyed: dict[int | None, Cores] = {}
-    for mark in marks_for(source, kernel, kernels, KEYED_MARK):
+    for mark in kernels.marks_for(kernel, KEYED_MARK):
         if len(parts := source.split(arguments_of(source, mark))) != 2:
             raise source.error(mark, "KERNEL_TASK_TYPE takes a tiling key and a type")
         key, name = parts
         keyed.setdefault(_key(source, mark, key, lenient), _named(source, mark, name))
     tested = {
         _key(source, mark, part, lenient)
-        for mark in marks_for(source, kernel, kernels, KEY_MARK)
+        for mark in kernels.marks_for(kernel, KEY_MARK)
         for part in source.split(arguments_of(source, mark))
     }
     keys = sorted(key for key in tested | set(keyed) if key is not None)
@@ -86,9 +84,7 @@ def of(
 
 
 def marked(source: Source, kernel: Definition) -> Cores | None:
-    for mark in source.find("__vector__", "__cube__", "__mix__", DEFAULT_MARK):
-        if mark not in kernel.tokens:
-            continue
+    for mark in source.find_in(kernel.tokens, "__vector__", "__cube__", "__mix__", DEFAULT_MARK):
         if source[mark] == DEFAULT_MARK:
             return _named(source, mark, arguments_of(source, mark))
         if source[mark] != "__mix__":

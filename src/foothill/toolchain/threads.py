@@ -16,16 +16,14 @@ _ALSO_SIMD_FUNCTIONS = ("asc_reduce_max", "asc_reduce_min")
 
 def bound(source: Source, head: range) -> str:
     """The most threads that the function with this head takes, as an expression."""
-    marks = [mark for mark in source.find(_BOUNDS_MARK) if mark in head]
+    marks = source.find_in(head, _BOUNDS_MARK)
     return f"::foothill::simt::kBound<({source.spell(arguments_of(source, marks[0]))})>" if marks else _DEFAULT_BOUND
 
 
 def check_bounds(source: Source) -> None:
     """Makes each `__simt_vf__` function begin by counting its threads."""
     for mark in source.find(_FUNCTION_MARK):
-        start = body = mark
-        while source[start - 1] not in ("", ";", "{", "}"):
-            start -= 1
+        start, body = source.statement_start(mark), mark
         while source[body] not in ("", ";", "{"):
             body = (source.partner(body) if source[body] == "(" else body) + 1
         if source[body] == "{":

@@ -1,5 +1,6 @@
 """Preprocessed C++ as tokens that can be replaced without moving any other off its line."""
 
+import bisect
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,10 +25,13 @@ _TOKEN = re.compile(
 DEVICE_MARK, HOST_MARK = "__foothill_aicore__", "__foothill_host__"
 MEMORY_MARKS = {f"__foothill{word[1:]}": memory for memory, word in ADDRESS_SPACES.items() if memory is not Memory.GM}
 _SIDE_MARKS = {DEVICE_MARK, HOST_MARK, *MEMORY_MARKS}
+_COUNTED_MARKS = {*_SIDE_MARKS, "__global__", "__aicpu__", "foothill_simt_vf"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _OPENERS = {closer: opener for opener, closer in _CLOSERS.items()}
 MAX_TOKENS = 1 << 22
 MAX_NESTING = 256  # of each kind of bracket, as in clang
+MAX_MARKS = 1024  # of one statement, which is read again for each of them
+_STATEMENT_ENDS = (";", "{", "}")
 
 
 def user_files(text: str) -> list[str]:
@@ -77,8 +81,12 @@ class Source:
         wanted = {path for path in wanted if not FRAMEWORK_HEADER.search(path)}  # millions of tokens, all the host's
         self.tokens: list[Token] = []
         self.side_marks: dict[str, set[int]] = {mark: set() for mark in _SIDE_MARKS}  # by the token that follows
+        marks = 0
         for marker, start, end in regions:
             for found in _TOKEN.finditer(text, start, end) if marker[2] in wanted else ():
+                marks = 0 if found[0] in _STATEMENT_ENDS else marks + (found[0] in _COUNTED_MARKS)
+                if marks > MAX_MARKS and self.tokens:
+                    raise self.error(len(self.tokens), f"a statement may have at most {MAX_MARKS} of Ascend C's marks")
                 if found[0] in _SIDE_MARKS:
                     self.side_marks[found[0]].add(len(self.tokens))
                 else:
@@ -97,6 +105,17 @@ class Source:
     def find(self, *texts: str) -> list[int]:
         """Where any of these tokens stood originally, in order."""
         return sorted(index for text in texts for index in self._places.get(text, ()))
+
+    def find_in(self, indices: range, *texts: str) -> list[int]:
+        found = []
+        for places in (self._places.get(text, []) for text in texts):
+            found += places[bisect.bisect_left(places, indices.start) : bisect.bisect_left(places, indices.stop)]
+        return sorted(found)
+
+    def statement_start(self, index: int) -> int:
+        while index > 0 and self[index - 1] not in _STATEMENT_ENDS:
+            index -= 1
+        return index
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:

@@ -1,6 +1,10 @@
 // What the generated stubs need from the client.
 #pragma once
 
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstdarg>
 #include <cstdint>
 #include <cstdio>
@@ -38,7 +42,9 @@ FOOTHILL_EXPORT void distrust_handles() noexcept;
 // Fills in a printf format, and points `format` at the text, which is cut to fit.
 struct Filled {
   Filled(const char*& format, va_list arguments) {
-    if (format != nullptr && std::vsnprintf(text, sizeof text, format, arguments) >= 0) format = text;
+    iovec ours{text, 1}, theirs{const_cast<char*>(format), 1};
+    bool is_wild = process_vm_readv(getpid(), &ours, 1, &theirs, 1, 0) < 0 && errno == EFAULT;  // the card reports it
+    if (format != nullptr && !is_wild && std::vsnprintf(text, sizeof text, format, arguments) >= 0) format = text;
   }
   char text[1024];
 };
