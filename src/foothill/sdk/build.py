@@ -33,7 +33,8 @@ _EMPTY_LIBRARIES = (
 ).split()
 
 
-def ensure(compiler: str, toolchain: str) -> Path:
+def ensure(compiler: str, own_compiler: list[str], toolchain: str) -> Path:
+    """The first compiler is for all that goes into kernels, and the second for the libraries."""
     files = contents.files(compiler)
     recipe = Path(__file__).read_bytes()
     root = cache.directory("sdk") / cache.digest(toolchain, recipe, *files, *files.values())
@@ -41,7 +42,7 @@ def ensure(compiler: str, toolchain: str) -> Path:
         with cache.locked(root):
             if not root.exists():
                 with cache.published(root) as staging:
-                    _build(staging, files, _Plan(staging, compiler, toolchain))
+                    _build(staging, files, _Plan(staging, compiler, own_compiler, toolchain))
     except (gnu.CompileError, OSError) as error:
         raise UsageError(f"cannot build the SDK in {root.parent}; try `foothill doctor`.\n{error}") from None
     return root
@@ -83,10 +84,11 @@ def _build(root: Path, files: dict[str, str], plan: "_Plan") -> None:
 
 
 class _Plan:
-    def __init__(self, root: Path, compiler: str, toolchain: str) -> None:
+    def __init__(self, root: Path, compiler: str, own_compiler: list[str], toolchain: str) -> None:
         self._root = root
         self._toolchain = toolchain
         self._compiler = compiler
+        self._own_compiler = own_compiler
 
     def stages(self) -> list[list[Step]]:
         """Steps that may run side by side, stage after stage."""
@@ -98,20 +100,12 @@ class _Plan:
         compiles = [self._compile(source, *_ENGINE_FLAGS, native) for source in engine]
         compiles += [self._compile(source, "-O3") for source in client] + [self._compile(source) for source in stubs]
         for name, output in ("support.cpp", tree.IMAGE_SUPPORT), ("cpu_support.cpp", tree.CPU_SUPPORT):
-            compiles.append(self._compile(root / SOURCES / "image" / name, "-fno-builtin", output=root / output))
+            command = [self._compiler, *FLAGS, "-fno-builtin"]
+            compiles.append(partial(self._compile_once, command, root / SOURCES / "image" / name, root / output))
 
         groups = contents.stub_groups()
         first_links: list[Step] = [
-            partial(
-                gnu.run,
-                self._compiler,
-                "-shared",
-                "-pthread",
-                *map(self._object, engine),
-                "-ldl",
-                "-o",
-                root / tree.ENGINE,
-            ),
+            self._link(root / tree.ENGINE, *map(self._object, engine), "-pthread", "-ldl"),
             # It stays loaded for good, since threads and fork handlers refer to it.
             self._library(_CLIENT, *map(self._object, client), "-pthread", "-ldl", "-Wl,-z,nodelete"),
             *(
@@ -132,16 +126,17 @@ class _Plan:
     def _object(self, source: Path) -> Path:
         return self._root / "objects" / f"{source.parent.name}-{source.stem}.o"
 
-    def _compile(self, source: Path, *flags: str, output: Path | None = None) -> Step:
-        return partial(self._compile_once, source, [*FLAGS, *flags], output or self._object(source))
+    def _compile(self, source: Path, *flags: str) -> Step:
+        name, *overrides = self._own_compiler
+        return partial(self._compile_once, [name, *FLAGS, *flags, *overrides], source, self._object(source))
 
-    def _compile_once(self, source: Path, flags: list[str], output: Path) -> None:
+    def _compile_once(self, command: list[str], source: Path, output: Path) -> None:
         """Compiling takes most of the time, so trees share the objects whose sources they share."""
         folders = [source.parent, *(self._root / name for name in _INCLUDES)]
-        kept = cache.directory("objects") / cache.digest(self._toolchain, *flags, *_with_headers(source, folders))
+        kept = cache.directory("objects") / cache.digest(self._toolchain, *command, *_with_headers(source, folders))
         with cache.locked(kept):
             if not kept.exists():
-                command = [self._compiler, *flags, *(f"-I{folder}" for folder in folders)]
+                command = [*command, *(f"-I{folder}" for folder in folders)]
                 shared = ["-include", self._engine_header(command)] if source.parent.parent.name == "engine" else []
                 gnu.run(*command, *shared, "-c", source, "-o", output)
                 output.replace(kept)
@@ -159,7 +154,10 @@ class _Plan:
     def _library(self, name: str, *inputs: str | Path) -> Step:
         directory, file = self._root / "lib64", f"lib{name}.so"
         linking = [f"-Wl,-soname,{file}", "-Wl,-rpath,$ORIGIN", f"-L{directory}"]
-        return partial(gnu.run, self._compiler, "-shared", *linking, *inputs, "-o", directory / file)
+        return self._link(directory / file, *linking, *inputs)
+
+    def _link(self, library: Path, *inputs: str | Path) -> Step:
+        return partial(gnu.run, *self._own_compiler, "-shared", *inputs, "-o", library)
 
 
 def _depth(libraries: tuple[str, ...]) -> int:

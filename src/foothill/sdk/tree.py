@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shlex
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ IMAGE_SUPPORT = "foothill/image_support.o"
 CPU_SUPPORT = "foothill/cpu_support.o"
 IMAGE_SCRIPT = "foothill/image.ld"
 COMPILER = "foothill/compiler"  # a file that holds its path
+OWN_COMPILER_VARIABLE = "FOOTHILL_TEST_CXX"  # the command for Foothill's own libraries; scripts/sanitize sets it
 PYTHON_PACKAGES = "python/site-packages"
 
 # Variables that name the tree or a part of it, and search paths that get a part put first.
@@ -86,13 +88,14 @@ def ensure() -> Sdk:
     """
     compiler = gnu.find_compiler()
     status = Path(compiler).stat()
-    toolchain = f"{compiler} {status.st_size} {status.st_mtime_ns} {_cpu()}"
+    own_compiler = shlex.split(os.environ.get(OWN_COMPILER_VARIABLE, "")) or [compiler]
+    toolchain = f"{compiler} {status.st_size} {status.st_mtime_ns} {_cpu()} {own_compiler}"
     key = cache.digest(toolchain, sys.executable, *sorted(_stamps(str(PACKAGE))))
     link = cache.directory("sdk-links") / key
     if not link.exists():
         from foothill.sdk import build
 
-        root = build.ensure(compiler, toolchain)
+        root = build.ensure(compiler, own_compiler, toolchain)
         draft = link.with_name(f".{key}.{os.getpid()}")
         draft.symlink_to(root)
         draft.replace(link)

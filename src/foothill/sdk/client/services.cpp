@@ -11,7 +11,7 @@
 #include "stub.h"
 
 // cli/gdb/session.py has a breakpoint here.
-extern "C" __attribute__((noipa)) void foothill_stop_here() { asm volatile(""); }
+extern "C" __attribute__((noinline)) void foothill_stop_here() { asm volatile(""); }
 
 namespace foothill {
 namespace {

@@ -90,7 +90,8 @@ void copy_nd2nz(Core& core, Origin origin, const abi::CopyNd2Nz& copy) {
 }
 
 void copy_dn2nz(Core& core, Origin origin, const abi::CopyDn2Nz& copy) {
-  const auto& [ends, shape] = copy;
+  const auto& ends = copy.ends;
+  const auto& shape = copy.shape;
   std::optional<CopyRoute> route = admit(core, origin, CopyForm::kDn2Nz, ends);
   if (!route || !check_dn2nz(core, origin, ends, shape)) return;
   uint64_t size = ends.element_bytes, line = kBlockBytes / size, zero = 0;

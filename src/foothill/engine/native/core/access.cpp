@@ -10,8 +10,6 @@ namespace {
 
 constexpr uint32_t kReadsPerTurn = 1 << 12;  // of GM, after which a core may be polling for another
 constexpr uint32_t kPollsPerTurn = 1 << 6;
-// A read that runs this far past its allocation is an error, but the kernel goes on, as it would on a card's pages.
-constexpr uint64_t kSurvivedBytes = 4096;
 // Stores that may be a signal to other cores: a few blocks, or one for each core.
 constexpr uint64_t kMaxSignalBytes = 64, kMaxSignalCount = 128;
 

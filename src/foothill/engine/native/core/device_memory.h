@@ -8,6 +8,9 @@
 
 namespace foothill::engine {
 
+// A read that runs this far past its allocation is an error, but the kernel goes on, as it would on a card's pages.
+constexpr uint64_t kSurvivedBytes = 4096;
+
 struct Allocation {
   Range requested{}, padded{};
   uint64_t owner = 0;

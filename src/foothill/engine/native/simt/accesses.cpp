@@ -27,7 +27,6 @@ uint64_t signal_key(uint64_t address, uint64_t audience) { return address << 17 
 
 // A thread that reads an element too far goes on, as a copy does that runs over the end, and as on a card's pages.
 bool is_just_past_an_allocation(const Launch& launch, Range range) {
-  constexpr uint64_t kSurvivedBytes = 4096;
   auto after = launch.memory.allocations.upper_bound(range.start);
   if (after == launch.memory.allocations.begin()) return false;
   const Allocation& before = std::prev(after)->second;

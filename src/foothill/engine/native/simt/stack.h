@@ -9,6 +9,19 @@
 #include <cstring>
 #include <vector>
 
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+#endif
+
+// The function keeps its frame and its arguments, and AddressSanitizer adds nothing to them.
+#if defined(__clang__)
+#define FOOTHILL_OWN_FRAME __attribute__((noinline, optnone, no_sanitize_address))
+#else
+#define FOOTHILL_OWN_FRAME __attribute__((noipa, no_sanitize_address))
+#endif
+
 namespace foothill::engine::simt {
 
 class SharedStack {
@@ -21,35 +34,37 @@ class SharedStack {
   };
 
   // Starts or resumes a thread, until it ends or waits. All calls for one thread must come from the same depth.
-  __attribute__((noipa)) void run(Frames& frames, void (*body)(const void*), const void* closure) {
+  FOOTHILL_OWN_FRAME void run(Frames& frames, void (*body)(const void*), const void* closure) {
     if (__builtin_setjmp(home_) != 0) return;
     frames.bytes.empty() ? start(body, closure) : resume(frames);
   }
 
   // Called by the thread. It returns when the thread is resumed.
-  __attribute__((noipa)) void suspend(Frames& frames) {
+  FOOTHILL_OWN_FRAME void suspend(Frames& frames) {
     if (__builtin_setjmp(frames.jump) == 0) leave(frames);
   }
 
  private:
   static constexpr size_t kMarginBytes = 256;
 
-  __attribute__((noipa)) void start(void (*body)(const void*), const void* closure) {
+  FOOTHILL_OWN_FRAME void start(void (*body)(const void*), const void* closure) {
     top_ = static_cast<char*>(__builtin_dwarf_cfa());
     body(closure);
   }
 
-  [[noreturn]] __attribute__((noipa)) void leave(Frames& frames) {
-    frames.bytes.assign(static_cast<char*>(__builtin_dwarf_cfa()), top_);
+  [[noreturn]] FOOTHILL_OWN_FRAME void leave(Frames& frames) {
+    char* bottom = static_cast<char*>(__builtin_dwarf_cfa());
+    ASAN_UNPOISON_MEMORY_REGION(bottom, top_ - bottom);
+    frames.bytes.assign(bottom, top_);
     __builtin_longjmp(home_, 1);
   }
 
   // The copy must be made from below the frames that it restores.
-  [[noreturn]] __attribute__((noipa)) void resume(Frames& frames) {
+  [[noreturn]] FOOTHILL_OWN_FRAME void resume(Frames& frames) {
     restore(frames, alloca(frames.bytes.size() + kMarginBytes));
   }
 
-  [[noreturn]] __attribute__((noipa)) void restore(Frames& frames, void*) {
+  [[noreturn]] FOOTHILL_OWN_FRAME void restore(Frames& frames, void*) {
     std::memcpy(top_ - frames.bytes.size(), frames.bytes.data(), frames.bytes.size());
     frames.bytes.clear();
     __builtin_longjmp(frames.jump, 1);

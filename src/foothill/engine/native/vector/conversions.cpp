@@ -93,7 +93,7 @@ void store_whole(void* to, const float* from, uint32_t lanes, bool saturates) {
   constexpr Wide kMost = (uint64_t{1} << kValueBits) - 1, kLeast = std::is_signed_v<T> ? -kMost - 1 : 0;
   auto saturate = [](float x) -> Wide {
     constexpr float kLimit = uint64_t{1} << kValueBits;
-    Wide inside = static_cast<Wide>((x < kLimit) & (x > kLeast) ? x : 0);
+    Wide inside = static_cast<Wide>(((x < kLimit) & (x > kLeast)) ? x : 0);
     return x >= kLimit ? kMost : x <= kLeast ? kLeast : inside;
   };
   if (saturates) return map<T>(to, from, lanes, saturate);
@@ -215,7 +215,7 @@ void store(Type type, void* to, const int32_t* from, uint32_t lanes, const Narro
   float scaled[kChunkLanes];
   map<float>(scaled, from, lanes, [scale = how.scale, rectifies = how.rectifies](int32_t value) {
     float product = static_cast<float>(value) * scale;
-    return rectifies & (product <= 0) ? 0 : product;
+    return (rectifies & (product <= 0)) ? 0 : product;
   });
   store_reals<half>(to, scaled, lanes, {Rounding::kNone, how.saturates_reals});
 }

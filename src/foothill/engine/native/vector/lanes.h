@@ -94,7 +94,7 @@ W smaller(W a, W b) {
 // NaN wins, and -0 is below 0.
 inline float larger(float a, float b) {
   float tie = bit_cast<float>(bit_cast<uint32_t>(a) & bit_cast<uint32_t>(b));
-  return a == b ? tie : (a > b) | (a != a) ? a : b;
+  return a == b ? tie : ((a > b) | (a != a)) ? a : b;
 }
 
 inline float smaller(float a, float b) { return -larger(-a, -b); }
@@ -121,7 +121,7 @@ inline float logarithm(float a) {
   for (double odd : {11, 9, 7, 5, 3, 1}) sum = sum * square + 1 / odd;
   float result = static_cast<float>(2 * ratio * sum + (exponent - (subnormal ? 23 : 0)) * kLn2);
   float special = a == 0 ? -__builtin_inff() : a < 0 ? __builtin_nanf("") : a;
-  return (a > 0) & (a < __builtin_inff()) ? result : special;
+  return ((a > 0) & (a < __builtin_inff())) ? result : special;
 }
 
 }  // namespace foothill::engine

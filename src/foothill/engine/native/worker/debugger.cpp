@@ -23,7 +23,7 @@ uint64_t foothill_local_bases[kMemoryCount];
 
 void foothill_debug(int socket) { card = socket; }
 
-__attribute__((noipa)) void foothill_stop_here() { asm volatile(""); }
+__attribute__((noinline)) void foothill_stop_here() { asm volatile(""); }
 }
 #pragma GCC visibility pop
 

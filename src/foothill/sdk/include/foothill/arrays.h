@@ -9,18 +9,16 @@ namespace foothill {
 
 #ifdef __NPU_ARCH__
 extern const abi::Engine engine;
-#endif
 
 // It is `const`, so that an array which nothing uses takes no memory.
-__attribute__((const, noipa)) inline void* place([[maybe_unused]] const abi::Array* array) {
-#ifdef __NPU_ARCH__
+__attribute__((const, noipa)) inline void* place(const abi::Array* array) {
   abi::PlaceArray placing{array, __builtin_return_address(0)};
   engine.execute(placing.kOpcode, "", &placing, sizeof placing);
   return placing.address;
-#else
-  return nullptr;
-#endif
 }
+#else
+inline void* place(const abi::Array*) { return nullptr; }
+#endif
 
 // A cast to a pointer into `memory` passes through this. A small number is an offset, as on a card.
 // Another of 32 bits is the low half of a pointer, which on a card would have been all of it.
