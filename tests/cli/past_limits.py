@@ -10,7 +10,7 @@ import numpy as np
 from support import Client
 
 WILD, FLOAT, ND = 0xDEAD_0000_BEE0, 0, 2
-acl, huge_file = Client("libascendcl.so", "libopapi.so"), os.fsencode(sys.argv[1])
+acl, huge_file = Client("libascendcl.so", "libopapi.so", "libhccl.so"), os.fsencode(sys.argv[1])
 
 
 def refused(words):
@@ -30,6 +30,8 @@ acl.status_of("aclrtBinaryLoadFromFile", huge_file, None, ...)
 refused("more than 1073741824 bytes")
 acl.status_of("aclrtBinaryLoadFromData", WILD, 1 << 30, None, ...)
 refused("is not host memory")
+acl.status_of("HcclCommInitClusterInfo", huge_file, 0, ...)
+refused("at most 16 MiB")
 acl.status_of("aclrtMalloc", ..., 1 << 60, 0)
 refused("do not fit")
 acl.aclrtBinaryLoadFromFile(b"a" * (1 << 20), None, np.zeros(1, "u8"))

@@ -145,11 +145,10 @@ def _rank_table(thread: Thread, name: str) -> tuple[bytes, int]:
     """Its text, and the number of its ranks."""
     path = client_path(thread, name)
     try:
-        if not path.is_file():
-            raise AclError(Status.INVALID_FILE, f"the rank table {name!r} is not a file")
-        with path.open("rb") as file:
-            text = file.read(_MAX_TABLE_BYTES)
-        table = json.loads(text)
+        if not path.is_file() or path.stat().st_size > _MAX_TABLE_BYTES:
+            limit = f"{_MAX_TABLE_BYTES >> 20} MiB"
+            raise AclError(Status.INVALID_FILE, f"the rank table {name!r} is not a file of at most {limit}")
+        table = json.loads(text := path.read_bytes())
         entries = table.get("rank_list") or [each for server in table["server_list"] for each in server["device"]]
         ranks = sorted(int(each["rank_id"]) for each in entries)
     except OSError as error:
