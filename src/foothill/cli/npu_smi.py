@@ -9,6 +9,7 @@ from typing import Any
 
 from foothill import __version__, chips
 from foothill.cli import USAGE_STATUS
+from foothill.rounding import pieces
 from foothill.sdk.tree import Sdk
 
 _MAX_DESCRIPTION_BYTES = 1 << 20
@@ -65,4 +66,4 @@ def _row(first: str, second: str, third: str) -> str:
 
 
 def _megabytes(size: int) -> int:
-    return -(-size >> 20)
+    return pieces(size, 1 << 20)

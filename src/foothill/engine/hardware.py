@@ -34,6 +34,8 @@ TYPES = (
     *("int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t"),
     *("half", "bfloat16_t", "float", "double", "int4b_t", "bool"),
 )
+TYPE_NAMES = ("this type", *TYPES)  # by those values
+REPEAT_BYTES = 256  # of a vector instruction
 
 ADDRESS_SPACES = {Memory.GM: "__gm__", Memory.UB: "__ubuf__", Memory.L1: "__cbuf__", Memory.L0A: "__ca__"} | {
     Memory.L0B: "__cb__",

@@ -9,6 +9,7 @@ from foothill.checks.extent import Extent
 from foothill.errors import AclError
 from foothill.operators.datatype import Category, DataType
 from foothill.operators.descriptors import Array, numpy_type
+from foothill.rounding import pieces
 from foothill.runtime.lane import Lane, Task
 from foothill.runtime.thread import Thread
 from foothill.runtime.transfer import Origin, checked
@@ -59,7 +60,7 @@ class Random(Task):
         parameters = np.array(words, f"u{dtype.size_bytes}").view(numpy_type(dtype))
         self._draw = _DISTRIBUTIONS[function](parameters, dtype)
         masks = function == "DROPOUT_BITMASK"
-        self._extent = Extent(address, -(-count // 8) if masks else count * dtype.size_bytes)
+        self._extent = Extent(address, pieces(count, 8) if masks else count * dtype.size_bytes)
         super().__init__(origin.site, [checked(origin, self._extent, writes=True)])
         self._count = count
         self._seed, self._counter = stream

@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from foothill.rounding import pieces
+
 
 class Category(IntEnum):
     BOOL = 0
@@ -52,7 +54,7 @@ class DataType(IntEnum):
         return 8 if self.is_packed and self not in (_D.INT4, _D.UINT1) else self.bytes_for(1)
 
     def bytes_for(self, elements: int) -> int:
-        return -(-elements * self.bits // 8)
+        return pieces(elements * self.bits, 8)
 
 
 _D = DataType

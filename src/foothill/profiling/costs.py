@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foothill.chips.rates import Rates
-from foothill.engine.hardware import Memory, Pipe
+from foothill.engine.hardware import REPEAT_BYTES, Memory, Pipe
 from foothill.engine.log import Log
 
 Cycles = NDArray[np.float64]
 
-_REPEAT_BYTES = 256
 _LINE_BYTES = 512  # of L2
 
 
@@ -52,8 +51,8 @@ def _vector(log: Log, rates: Rates) -> Cycles:
     entries, names = log.entries, [origin.name.removesuffix("_sync") for origin, _ in log.calls]
     per_repeat = np.array([rates.cycles_per_repeat.get(name, 1) for name in names])[entries["call"]]
     per_cycle = np.array([rates.elements_per_cycle.get(name, np.inf) for name in names])[entries["call"]]
-    repeats = np.where(entries["rounds"], entries["rounds"], np.ceil(entries["bytes"] / _REPEAT_BYTES))
-    lanes = 8 * _REPEAT_BYTES / np.where(entries["lane_bits"], entries["lane_bits"], 32)
+    repeats = np.where(entries["rounds"], entries["rounds"], np.ceil(entries["bytes"] / REPEAT_BYTES))
+    lanes = 8 * REPEAT_BYTES / np.where(entries["lane_bits"], entries["lane_bits"], 32)
     passes = np.where(entries["is_high_level"], rates.high_level_passes, 1)
     cycles: Cycles = passes * (rates.vector_start_cycles + repeats * np.maximum(per_repeat, lanes / per_cycle))
     return cycles

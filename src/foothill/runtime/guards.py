@@ -18,6 +18,7 @@ from foothill.checks.extent import Extent
 from foothill.findings import rules
 from foothill.findings.finding import Finding, Label
 from foothill.findings.site import Site
+from foothill.rounding import pieces
 from foothill.runtime.access import Access
 from foothill.runtime.debugging import Debugging
 from foothill.runtime.memory import Allocation
@@ -53,7 +54,7 @@ class _Watch:
 
     def __init__(self, allocation: Allocation) -> None:
         self.allocation = allocation
-        self.levels = bytearray(-(-allocation.capacity // _PAGE))
+        self.levels = bytearray(pieces(allocation.capacity, _PAGE))
         self._guards: dict[Stream, OrderedDict[tuple[Extent, bool], _Guard]] = {}  # the oldest first
 
     def __iter__(self) -> Iterator[_Guard]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from foothill.engine.hardware import ALIGNMENT_BYTES, Memory
+from foothill.rounding import round_up
 from foothill.toolchain.arrays import RECORD
 
 _ARRAY = struct.Struct("<QIB")  # the start of foothill::abi::Array
@@ -84,5 +85,5 @@ class _Graph:
     def total(self, reached: set[_Node]) -> int:
         end = 0
         for _, size, alignment in sorted(self._arrays[node] for node in reached & self._arrays.keys()):
-            end += -end % alignment + size
-        return end + -end % ALIGNMENT_BYTES[Memory.UB]
+            end = round_up(end, alignment) + size
+        return round_up(end, ALIGNMENT_BYTES[Memory.UB])

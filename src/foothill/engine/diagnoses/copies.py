@@ -1,9 +1,9 @@
 """DataCopy and DataCopyPad."""
 
-from foothill.engine import copy_rules, hardware
+from foothill.engine import copy_rules
 from foothill.engine.copy_rules import Form
 from foothill.engine.diagnoses.scene import Scene, diagnosis
-from foothill.engine.hardware import Memory
+from foothill.engine.hardware import TYPE_NAMES, Memory
 from foothill.findings import rules
 from foothill.findings.finding import Finding
 
@@ -53,8 +53,7 @@ def copy_between_cores(scene: Scene, source: int, destination: int) -> Finding:
 
 @diagnosis
 def no_conversion(scene: Scene, source: int, destination: int) -> Finding:
-    names = ("this type", *hardware.TYPES)
-    title = f"{scene.call} does not convert {names[source]} to {names[destination]}"
+    title = f"{scene.call} does not convert {TYPE_NAMES[source]} to {TYPE_NAMES[destination]}"
     return scene.finding(rules.UNSUPPORTED_DTYPE, title, help="use one type, or half to float into the bias table")
 
 

@@ -2,11 +2,9 @@
 
 from foothill.engine import hardware
 from foothill.engine.diagnoses.scene import Scene, diagnosis
-from foothill.engine.hardware import Memory
+from foothill.engine.hardware import TYPE_NAMES, Memory
 from foothill.findings import rules
 from foothill.findings.finding import Finding
-
-_TYPES = ("this type", *hardware.TYPES)
 
 
 @diagnosis
@@ -30,7 +28,7 @@ def ignored_parameter(scene: Scene, field: str, reason: str) -> Finding:
 
 @diagnosis
 def transposed_fractal(scene: Scene, type: int) -> Finding:
-    title = f"ifTranspose takes 16-bit types only, and not {_TYPES[type]}"
+    title = f"ifTranspose takes 16-bit types only, and not {TYPE_NAMES[type]}"
     return scene.finding(rules.UNSUPPORTED_DTYPE, title, help="use LoadDataWithTranspose")
 
 
@@ -62,7 +60,7 @@ def matrix_too_large(scene: Scene, memory: int, bytes: int, capacity: int) -> Fi
 @diagnosis
 def unmatched_product(scene: Scene, left: int, sum: int) -> Finding:
     title = f"{scene.call} does not take this combination of types"
-    help = f"multiply {_TYPES[left]} by {_TYPES[left]}, with a result and any bias of {_TYPES[sum]}"
+    help = f"multiply {TYPE_NAMES[left]} by {TYPE_NAMES[left]}, with a result and any bias of {TYPE_NAMES[sum]}"
     return scene.finding(rules.UNSUPPORTED_DTYPE, title, help=help)
 
 
@@ -101,7 +99,7 @@ def register_not_set(scene: Scene, setter: str) -> Finding:
 
 @diagnosis
 def unfit_quantization(scene: Scene, source: int, destination: int, memory: int, fitting: str) -> Finding:
-    route = f"{_TYPES[source]} to {_TYPES[destination]} in {Memory(memory).name}"
+    route = f"{TYPE_NAMES[source]} to {TYPE_NAMES[destination]} in {Memory(memory).name}"
     if not fitting:
         help = "copy float to half, bfloat16_t or 8 bits, and int32_t to half or 8 bits; only GM takes them unchanged"
         return scene.finding(rules.UNSUPPORTED_DTYPE, f"{scene.call} cannot copy {route}", help=help)

@@ -1,12 +1,10 @@
 """What dav-3510 adds, and what it has dropped."""
 
-from foothill.engine import hardware
 from foothill.engine.diagnoses.scene import Scene, diagnosis
-from foothill.engine.hardware import Memory, Pipe
+from foothill.engine.hardware import TYPE_NAMES, Memory, Pipe
 from foothill.findings import rules
 from foothill.findings.finding import Finding
 
-_TYPES = ("this type", *hardware.TYPES)
 _MIX = "declare the kernel __mix__(1, 2)"
 _PAIR = "pair each Mutex::Lock with one Mutex::Unlock of the same pipe and id, before the next Lock"
 
@@ -28,12 +26,12 @@ def chip_lacks(scene: Scene, trait: str, arch: int) -> Finding:
 
 @diagnosis
 def type_not_built(scene: Scene, type: int) -> Finding:
-    return scene.finding(rules.UNSUPPORTED, f"Foothill does not support {scene.call} with {_TYPES[type]}")
+    return scene.finding(rules.UNSUPPORTED, f"Foothill does not support {scene.call} with {TYPE_NAMES[type]}")
 
 
 @diagnosis
 def counted_type(scene: Scene, type: int) -> Finding:
-    title = f"{scene.call} takes {_TYPES[type]} only with a count, and not with a mask and repeats"
+    title = f"{scene.call} takes {TYPE_NAMES[type]} only with a count, and not with a mask and repeats"
     return scene.finding(rules.UNSUPPORTED_DTYPE, title, help="use the form with a count")
 
 

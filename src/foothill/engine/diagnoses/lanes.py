@@ -1,11 +1,12 @@
 """Masks, operands and modes of the vector instructions."""
 
-from foothill.engine import hardware
 from foothill.engine.diagnoses.parameters import newer_instruction
 from foothill.engine.diagnoses.scene import Scene, diagnosis
+from foothill.engine.hardware import TYPE_NAMES
 from foothill.engine.instructions import INSTRUCTIONS, ROUND_MODES, Family
 from foothill.findings import rules
 from foothill.findings.finding import Finding
+from foothill.rounding import round_up
 
 _COMPARISONS = ("LT", "GT", "EQ", "LE", "GE", "NE")
 _SELECTIONS = ("VSEL_CMPMASK_SPR", "VSEL_TENSOR_SCALAR_MODE", "VSEL_TENSOR_TENSOR_MODE")
@@ -24,7 +25,7 @@ def wrong_types(scene: Scene, opcode: int, destination: int, source: int, arch: 
     if row is None:
         return newer_instruction(scene)
     taken = row.types_on(arch)
-    have, want = _type_name(source), _type_name(destination)
+    have, want = TYPE_NAMES[source], TYPE_NAMES[destination]
     if not row.converts:
         help = f"use {', '.join(types.source for types in taken)}"
         return scene.finding(rules.UNSUPPORTED_DTYPE, f"{scene.call} does not take {have}", help=help)
@@ -41,7 +42,7 @@ def wrong_types(scene: Scene, opcode: int, destination: int, source: int, arch: 
 
 @diagnosis
 def wrong_round_mode(scene: Scene, mode: int, allowed: int, destination: int, source: int) -> Finding:
-    title = f"{scene.call} from {_type_name(source)} to {_type_name(destination)} has no {_mode(ROUND_MODES, mode)}"
+    title = f"{scene.call} from {TYPE_NAMES[source]} to {TYPE_NAMES[destination]} has no {_mode(ROUND_MODES, mode)}"
     help = f"use {', '.join(name for number, name in enumerate(ROUND_MODES) if allowed >> number & 1)}"
     return scene.finding(rules.PARAM_RANGE, title, "a card skips this call", help=help)
 
@@ -61,7 +62,7 @@ def wrong_select_mode(scene: Scene, mode: int, scalar: int) -> Finding:
 @diagnosis
 def partial_repeat(scene: Scene, count: int, lanes: int) -> Finding:
     title = f"{scene.call}: count is {count}, but must be a multiple of {lanes}, which is 256 bytes"
-    help = f"round count up to {-(-count // lanes) * lanes}, and size the tensors for that"
+    help = f"round count up to {round_up(count, lanes)}, and size the tensors for that"
     return scene.finding(rules.PARAM_RANGE, title, f"leaves out the last {count % lanes} elements", help=help)
 
 
@@ -105,10 +106,6 @@ def overlap_across_repeats(scene: Scene, destination: int, offset: int, repeat: 
 def _operands(scene: Scene, destination: int) -> tuple[str, str]:
     source, result = scene.operand("a source"), scene.here.name(destination, "the destination")
     return source, "the destination" if result == source else result
-
-
-def _type_name(number: int) -> str:
-    return ("this type", *hardware.TYPES)[number]
 
 
 def _mode(names: tuple[str, ...], number: int) -> str:

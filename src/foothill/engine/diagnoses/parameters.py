@@ -1,8 +1,7 @@
 """Routes, types and parameters."""
 
-from foothill.engine import hardware
 from foothill.engine.diagnoses.scene import Scene, diagnosis
-from foothill.engine.hardware import Memory
+from foothill.engine.hardware import TYPE_NAMES, Memory
 from foothill.findings import rules
 from foothill.findings.finding import Finding
 
@@ -38,9 +37,8 @@ def nothing_to_do(scene: Scene, field: str) -> Finding:
 
 @diagnosis
 def type_not_taken(scene: Scene, type: int, allowed: int) -> Finding:
-    names = ("this type", *hardware.TYPES)
-    help = f"use {', '.join(name for number, name in enumerate(names) if allowed >> number & 1)}"
-    return scene.finding(rules.UNSUPPORTED_DTYPE, f"{scene.call} does not take {names[type]}", help=help)
+    help = f"use {', '.join(name for number, name in enumerate(TYPE_NAMES) if allowed >> number & 1)}"
+    return scene.finding(rules.UNSUPPORTED_DTYPE, f"{scene.call} does not take {TYPE_NAMES[type]}", help=help)
 
 
 @diagnosis

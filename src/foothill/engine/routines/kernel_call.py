@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foothill.engine import hardware
+from foothill.engine.hardware import TYPE_NAMES
 from foothill.engine.routines import arguments
 from foothill.engine.routines.arguments import Layout, Memory, Value
 from foothill.engine.routines.refusals import refusal
@@ -18,7 +19,6 @@ from foothill.findings import rules
 from foothill.formulas import Array
 
 _TENSOR = struct.Struct("QIBxxxIB")
-_TYPES = ("this type", *hardware.TYPES)
 # For never-written bytes. Elements made of these are NaN or -1, large, and large and negative.
 _STAND_INS = (0xFF, 0x71, 0xE2)
 _MAX_REACH = 2**32 - 1
@@ -47,7 +47,7 @@ def run(layout: Layout, values: list[Value], stack: Memory, ub: Array, written_b
             address, _, memory, size, type = _TENSOR.unpack_from(data)
             argument = place if place < len(layout.arguments) else -1
             usable = memory == hardware.Memory.UB and address % BLOCK_BYTES == 0
-            made = Tensor(journal, layout.names[place], place, argument, _TYPES[type], address, size, usable)
+            made = Tensor(journal, layout.names[place], place, argument, TYPE_NAMES[type], address, size, usable)
             journal.tensors.append(made)
             return made
 

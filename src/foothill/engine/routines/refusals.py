@@ -6,6 +6,7 @@ In a message, `name` stands for that parameter, and is shown as the user spelled
 from foothill.errors import AclError
 from foothill.findings import rules
 from foothill.findings.rules import Rule
+from foothill.rounding import round_up
 from foothill.status import Status
 
 
@@ -21,9 +22,7 @@ def require_range(name: str, value: int, least: int, most: int = 2**32 - 1) -> N
 
 def require_multiple(name: str, value: int, divisor: int) -> None:
     if value % divisor:
-        raise refusal(
-            f"{name} is {value}, which is no multiple of {divisor}", f"pad it to {-(-value // divisor) * divisor}"
-        )
+        raise refusal(f"{name} is {value}, which is no multiple of {divisor}", f"pad it to {round_up(value, divisor)}")
 
 
 def nothing_to_do() -> AclError:

@@ -5,15 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from foothill.engine.hardware import REPEAT_BYTES
 from foothill.engine.routines.declarations import host
 from foothill.engine.routines.refusals import refusal, require_range
-from foothill.engine.routines.tensors import REPEAT_BYTES, Tensor
+from foothill.engine.routines.tensors import Tensor
+from foothill.rounding import round_up
 
 Shape = tuple[int, ...]
 SHAPE = "const TensorShape& shape"
 LIMITS = "uint32_t& most, uint32_t& least"
 PLATFORM = "const platform_ascendc::PlatformAscendC& arch"
-_PASS_ELEMENTS = 32  # a card splits the work into passes of a multiple of this
+PASS_ELEMENTS = 32  # a card splits the work into passes of a multiple of this
 
 
 class Need(NamedTuple):
@@ -29,7 +31,7 @@ class Need(NamedTuple):
 
     def take(self, tmp: Tensor, count: int, element_bytes: int) -> None:
         """Less than the documented minimum will do, if it holds all elements in one pass."""
-        one_pass = self.copies * -(-count // _PASS_ELEMENTS) * _PASS_ELEMENTS * element_bytes + self.extra
+        one_pass = self.copies * round_up(count, PASS_ELEMENTS) * element_bytes + self.extra
         tmp.borrow(min(self.least, one_pass), one_pass)
 
 

@@ -20,9 +20,9 @@ from foothill.engine.routines.refusals import refusal
 from foothill.errors import AclError
 from foothill.findings import rules
 from foothill.formulas import Array
+from foothill.rounding import round_up
 
 BLOCK_BYTES = 32
-REPEAT_BYTES = 256
 HALVES = ("half", "bfloat16_t")
 _DTYPES: dict[str, Any] = {"half": np.float16, "bfloat16_t": ml_dtypes.bfloat16, "float": np.float32}
 _DTYPES |= {"int4b_t": np.uint8, "this type": np.uint8}  # two int4b_t share an element here
@@ -117,7 +117,7 @@ class Tensor:
         return BLOCK_BYTES // self.dtype.itemsize
 
     def padded(self, count: int) -> int:
-        return -(-count // self.block) * self.block
+        return round_up(count, self.block)
 
     def as_type(self, type: str) -> Tensor:
         return replace(self, type=type)

@@ -16,6 +16,7 @@ from foothill.operators.families.layer_checks import require_alike, store
 from foothill.operators.families.versions import declare_version
 from foothill.operators.operands import BadData, Input, Output, invalid, require
 from foothill.operators.operator import Compute, Ints, operator
+from foothill.rounding import pieces
 
 _HALVES = FLOATS - {DataType.FLOAT}
 _MAX_WIDTH = 512
@@ -198,7 +199,7 @@ class _Attention:
         stored = parts[0].split() if table else [sequence for each in parts for sequence in each.split()]
         for sequence, length in enumerate(self._key_lengths):
             if table:
-                blocks = table.array[sequence, : -(-length // self.block_size)]
+                blocks = table.array[sequence, : pieces(length, self.block_size)]
                 if (wild := blocks[(blocks < 0) | (blocks >= len(stored))]).size:
                     raise BadData(f"{table} holds {wild[0]} in row {sequence}, and the cache has {len(stored)} blocks")
                 tokens = (

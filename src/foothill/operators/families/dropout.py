@@ -9,6 +9,7 @@ from foothill.operators.descriptors import Array
 from foothill.operators.families.seeds import Seed, require_probability, seeded
 from foothill.operators.operands import Input, Operand, Output, require
 from foothill.operators.operator import Compute, Ints, operator
+from foothill.rounding import round_up
 
 _BLOCK_BITS = 128
 _MASKLESS = (0, 1)  # the scales at which no element is kept, or all are
@@ -16,7 +17,7 @@ _BYTES = {"mask": [DataType.UINT8]}
 
 
 def _check_mask(mask: Operand, elements: int) -> None:
-    size = -(-elements // _BLOCK_BITS) * _BLOCK_BITS // 8
+    size = round_up(elements, _BLOCK_BITS) // 8
     mask.require_dtype(DataType.UINT8)
     message = f"{mask} has {mask.size} bytes, but must have {size} for {elements} elements"
     require(mask.size == size, message, f"a mask has a bit for each element, in whole blocks of {_BLOCK_BITS} bits")

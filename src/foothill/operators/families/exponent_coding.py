@@ -14,6 +14,7 @@ from foothill.operators.descriptors import Array
 from foothill.operators.families.layer_checks import require_size, store
 from foothill.operators.operands import BadData, InOut, Input, Operand, Output, require
 from foothill.operators.operator import Compute, operator
+from foothill.rounding import pieces
 
 _SIDE = 64
 _TILE = _SIDE * _SIDE
@@ -47,7 +48,7 @@ def _encode(ranks: Array, room: int) -> tuple[bytes, int]:
 
 def _decode(stream: Array, count: int) -> Array:
     """Undoes the tiles, from the last to the first."""
-    words, ranks = stream.view("u2").astype(np.int64), np.zeros((-(-count // _TILE), _SIDE, _SIDE), np.uint8)
+    words, ranks = stream.view("u2").astype(np.int64), np.zeros((pieces(count, _TILE), _SIDE, _SIDE), np.uint8)
 
     def pop(rows: int) -> Array:
         nonlocal words

@@ -13,6 +13,7 @@ from foothill.operators.datatype import DataType
 from foothill.operators.descriptors import FORMAT_ND, FORMAT_NZ, Array, View, row_major_strides
 from foothill.operators.operands import InOut, Input, NonConstOutput, Operand, Shape, require
 from foothill.operators.operator import Compute, operator
+from foothill.rounding import pieces
 
 _TILE_ROWS = 16
 _TILE_ROW_BYTES = 32
@@ -27,7 +28,7 @@ def tile_columns(dtype: DataType) -> int:
 
 def tiled_shape(shape: Shape, width: int) -> Shape:
     *batch, rows, columns = shape
-    return (*batch, -(-columns // width), -(-rows // _TILE_ROWS), _TILE_ROWS, width)
+    return (*batch, pieces(columns, width), pieces(rows, _TILE_ROWS), _TILE_ROWS, width)
 
 
 def to_tiles(plain: Array, width: int) -> Array:

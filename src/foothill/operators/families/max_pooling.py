@@ -15,6 +15,7 @@ from foothill.operators.families.pools import Pool, adaptive, adaptive_to, over,
 from foothill.operators.families.windows import Slide, per_axis
 from foothill.operators.operands import Input, Operand, Output, Shape, require
 from foothill.operators.operator import Compute, Ints, operator
+from foothill.rounding import pieces
 
 _D = DataType
 _Tensor = TypeVar("_Tensor", Input, Output)
@@ -112,7 +113,7 @@ _declare_indexed("MaxPool3dWithArgmax", "max_pool3d_with_argmax", 3)
 def _require_mask(mask: Operand, pool: Pool, kernel: Ints) -> bool:
     """Whether the mask has room for the indices. A window of one element has no such room, and needs none."""
     window = math.prod(per_axis("kernelSize", kernel, 2))
-    mask.require_shape((*pool.shape[:-2], window, (-(-math.prod(pool.lengths) // 16) + 1) * 32))
+    mask.require_shape((*pool.shape[:-2], window, (pieces(math.prod(pool.lengths), 16) + 1) * 32))
     require(mask.view.is_contiguous or not mask.size, f"{mask} must be contiguous")
     return window > 1
 

@@ -14,6 +14,7 @@ from foothill.operators.families.quantization import PACKED_SCALES, rounded, unp
 from foothill.operators.families.versions import declare_version
 from foothill.operators.operands import Input, Output, Shape, require
 from foothill.operators.operator import Compute, Int32, operator
+from foothill.rounding import pieces
 
 _HALVES = {DataType.FLOAT16, DataType.BF16}
 _GROUP_UNIT = 32
@@ -34,7 +35,7 @@ def _for_each_weight(factors: Input, shape: Shape, group: int) -> Callable[[], A
         message = f"{factors} has the shape {list(factors.shape)}, but must have [1], [{columns}] or [1, {columns}]"
         require(factors.shape in ((1,), (1, 1), (columns,), (1, columns)), message)
     else:
-        factors.require_shape((-(-depth // group), columns))
+        factors.require_shape((pieces(depth, group), columns))
     read = matrices(factors)
     # Repeating along the last axis gives the layout of transposed weights, which is the usual one.
     return lambda: read().astype("f4").T.repeat(group, 1)[:, :depth].T if group else read().astype("f4")

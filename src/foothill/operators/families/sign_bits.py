@@ -5,6 +5,7 @@ import numpy as np
 from foothill.operators.datatype import DataType, spelled
 from foothill.operators.operands import Input, Output, Shape, require
 from foothill.operators.operator import Compute, operator
+from foothill.rounding import pieces
 
 _FLOATS = frozenset({DataType.FLOAT, DataType.FLOAT16})
 
@@ -18,7 +19,7 @@ def _rows(elements: int, size: int) -> Shape:
 def pack_signs(self: Input, size: int, out: Output) -> Compute:
     """The inverse of unpacking, as in one of the vendor's tests. Another has negatives as 1, from the highest bit."""
     self.require_rank(1)
-    out.expect(_rows(-(-self.size // 8), size), DataType.UINT8)
+    out.expect(_rows(pieces(self.size, 8), size), DataType.UINT8)
     return lambda: out.set(np.packbits(self.values >= 0, bitorder="little").reshape(out.shape))
 
 

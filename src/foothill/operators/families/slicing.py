@@ -13,6 +13,7 @@ from foothill.operators.families.positions import CORE_TYPES, Key, along, with_a
 from foothill.operators.inference import promoted
 from foothill.operators.operands import InOut, Input, Output, Shape, cast, invalid, require
 from foothill.operators.operator import Compute, Ints, Uint64, operator
+from foothill.rounding import pieces
 from foothill.status import Status
 
 
@@ -176,7 +177,7 @@ def concatenate_chunks(tensors: list[Input], dim: int, num_chunks: int, out: Out
     for part in tensors:
         require(part.rank, f"{part} has no axis to split")
         part.require_dtype(dtype)
-    widths = [-(-part.shape[0] // num_chunks) * math.prod(part.shape[1:]) for part in tensors]
+    widths = [pieces(part.shape[0], num_chunks) * math.prod(part.shape[1:]) for part in tensors]
     out.expect((num_chunks, sum(widths)), dtype if dtype is DataType.FLOAT else None)
 
     def chunks(part: Input, width: int) -> Array:

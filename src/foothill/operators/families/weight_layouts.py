@@ -11,6 +11,7 @@ from foothill.operators.families.layer_checks import present, require_alike
 from foothill.operators.families.layouts import from_tiles, occupy, tiled_shape, to_tiles, untranspose
 from foothill.operators.operands import Input, Operand, Output, Shape, require
 from foothill.operators.operator import Compute, operator
+from foothill.rounding import pieces
 
 FORMAT_Z, _FORMAT_NCHW, _FORMAT_NZ_C0_32 = 4, 0, 51  # of aclFormat
 _SIDE = 16
@@ -94,7 +95,7 @@ def tile_mx_weight(
     weight.require_rank(2, 3)
     *batch, depth, columns = weight.shape
     require(weight.size and depth % _MX_GROUP == 0, f"{weight} has {depth} rows, which are no whole groups")
-    weight_scale.require_shape((*batch, -(-depth // (2 * _MX_GROUP)), columns, 2))
+    weight_scale.require_shape((*batch, pieces(depth, 2 * _MX_GROUP), columns, 2))
     require_alike(weight, out_weight)
     require_alike(weight_scale, out_weight_scale)
     if bias_optional:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from foothill.operators.operands import Shape, require
 from foothill.operators.operator import Ints
+from foothill.rounding import pieces
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Slide:
         room = self.before + self.length + self.after - self.reach
         if not self.ceil:
             return room // self.stride + 1
-        steps = -(-room // self.stride)
+        steps = pieces(room, self.stride)
         return steps + (steps * self.stride < self.before + self.length)  # none starts behind the data
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from foothill.findings.location import Location
 from foothill.profiling.estimate import Buffer, Estimate
+from foothill.rounding import pieces
 
 _MAX_ROWS = 64
 _MAX_PIECES = 64  # of one row; past that, neighbours are drawn as one
@@ -55,10 +56,10 @@ def _span(capacity: int, reach: int) -> int:
 
 
 def _row(buffers: list[Buffer]) -> Row:
-    stride = -(-len(buffers) // _MAX_PIECES)
+    stride = pieces(len(buffers), _MAX_PIECES)
     runs = [buffers[first : first + stride] for first in range(0, len(buffers), stride)]
-    pieces = [(run[0].start, max(buffer.end for buffer in run)) for run in runs]
+    spans = [(run[0].start, max(buffer.end for buffer in run)) for run in runs]
     sizes = sorted({buffer.end - buffer.start for buffer in buffers})
     location = buffers[0].location
     name = buffers[0].name or ", ".join(re.findall(r"(\w+)\s*=(?!=)", location.text))  # what its line assigns to
-    return Row(name, location, len(buffers), sizes, pieces)
+    return Row(name, location, len(buffers), sizes, spans)

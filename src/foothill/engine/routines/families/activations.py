@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from foothill.engine.hardware import REPEAT_BYTES
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.elementwise import BINARY, REALS, TEMPLATE, TMP, UNARY, apply, declare_unary
 from foothill.engine.routines.temporaries import (
@@ -17,7 +18,7 @@ from foothill.engine.routines.temporaries import (
     declare_sizes,
     elements_of,
 )
-from foothill.engine.routines.tensors import REPEAT_BYTES, Tensor
+from foothill.engine.routines.tensors import Tensor
 from foothill.formulas import Array, curves
 
 for _name in "geglu", "gelu", "reglu", "sigmoid", "silu", "swiglu", "swish":

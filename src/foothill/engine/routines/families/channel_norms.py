@@ -24,6 +24,7 @@ from foothill.engine.routines.refusals import require_multiple, require_range
 from foothill.engine.routines.temporaries import LIMITS, SHAPE, Shape
 from foothill.engine.routines.tensors import BLOCK_BYTES, Tensor
 from foothill.formulas import moments
+from foothill.rounding import round_up
 
 _BATCH_SHAPES = f"{SHAPE}, const TensorShape& original"
 
@@ -117,7 +118,7 @@ def group_plan(shape: Shape, room: int, type_size: int, reuse: bool, groups: int
     if small:
         step = min(step, 255 // repeats // 8 * 8)
     if type_size == 2:  # gamma and beta are each converted into one of the copies
-        require_room(room, 4 * (passes.statistics + passes.copies * -(-c // width) * width))
+        require_room(room, 4 * (passes.statistics + passes.copies * round_up(c, width)))
     own = {"n": n, "c": c, "hw": h * w, "g": groups, "d": depth, "hwAlignSize": width // depth, "dhwAlignSize": width}
     return passes.tiling(GroupNormTiling, room, step, factor=1 / (depth * h * w), smallShape=small, **own)
 

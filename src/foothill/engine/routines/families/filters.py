@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
+from foothill.engine.hardware import REPEAT_BYTES
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.elementwise import REALS, TMP, UNARY
 from foothill.engine.routines.figures import require_type_size
 from foothill.engine.routines.records import U32, Record
 from foothill.engine.routines.refusals import refusal, require_multiple, require_range
-from foothill.engine.routines.temporaries import LIMITS, SHAPE, Shape, elements_of
-from foothill.engine.routines.tensors import BLOCK_BYTES, REPEAT_BYTES, Tensor
+from foothill.engine.routines.temporaries import LIMITS, PASS_ELEMENTS, SHAPE, Shape, elements_of
+from foothill.engine.routines.tensors import BLOCK_BYTES, Tensor
 from foothill.formulas import Array
 from foothill.rounding import round_up
 
@@ -22,8 +23,6 @@ host.declared_in(
     "filter/dropout_tiling filter/dropout_tiling_intf "
     "select/selectwithbytesmask_tiling select/selectwithbytesmask_tiling_intf"
 )
-
-_PASS_ELEMENTS = 32  # the fewest that a card takes at a time
 
 
 class DropOutShapeInfo(Record):
@@ -101,7 +100,7 @@ def dropout(
     values = src.read(count := rows * columns)
     if mode in (_BYTES, _BYTES_PADDED):
         kept = values * _packed(mask, rows, columns, columns if mode == _BYTES else stride, in_place=True)
-        tmp.borrow(_PASS_ELEMENTS * (2 if src.type == "half" else 6), 2 * count)
+        tmp.borrow(PASS_ELEMENTS * (2 if src.type == "half" else 6), 2 * count)
     else:
         if mode == _BITS_PADDED and rows > 1:
             require_multiple("srcLastAxis", columns, 16)
@@ -128,7 +127,7 @@ def select_sizes(shape0: Shape, shape1: Shape, mask_shape: Shape, mask_size: int
     count = elements_of(shape)
     elements_of(mask_shape)
     copy = 0 if reuse or mask_shape[-1] in (1, shape[-1]) else round_up(count * mask_size, BLOCK_BYTES)
-    most, least = (max(2 * round_up(each, _PASS_ELEMENTS) + 512, 1024) + copy for each in (count, min(count, 4096)))
+    most, least = (max(2 * round_up(each, PASS_ELEMENTS) + 512, 1024) + copy for each in (count, min(count, 4096)))
     return most, least
 
 
@@ -173,4 +172,4 @@ def select(
     first, second = (each.read(chosen.size) if isinstance(each, Tensor) else each for each in (src0, src1))
     dst.write(np.where(chosen, second, first))
     dst.keep_apart(src, may_coincide=True)
-    tmp.borrow(copy + REPEAT_BYTES + 2 * _PASS_ELEMENTS, copy + min(2 * src.size, 255 * REPEAT_BYTES))
+    tmp.borrow(copy + REPEAT_BYTES + 2 * PASS_ELEMENTS, copy + min(2 * src.size, 255 * REPEAT_BYTES))

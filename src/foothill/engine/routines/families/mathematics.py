@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from foothill.engine.hardware import REPEAT_BYTES
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.elementwise import BINARY, NOTHING, REALS, TEMPLATE, TMP, UNARY, apply, declare_unary
 from foothill.engine.routines.temporaries import (
@@ -18,7 +19,7 @@ from foothill.engine.routines.temporaries import (
     declare_sizes,
     elements_of,
 )
-from foothill.engine.routines.tensors import REPEAT_BYTES, Tensor
+from foothill.engine.routines.tensors import Tensor
 from foothill.formulas import Array, numbers, special
 
 _UNARY: dict[str, tuple[Callable[[Array], Any], Copies]] = {

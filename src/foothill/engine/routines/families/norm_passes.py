@@ -16,6 +16,7 @@ from foothill.engine.routines.refusals import refusal, require_multiple, require
 from foothill.engine.routines.temporaries import Shape, elements_of
 from foothill.engine.routines.tensors import BLOCK_BYTES, Tensor
 from foothill.formulas import Array
+from foothill.rounding import round_up
 
 T = TypeVar("T", bound=Tiling)
 STATISTICS = "LocalTensor<T> dst, LocalTensor<T> means, LocalTensor<T> variances, LocalTensor<T> src"
@@ -24,7 +25,7 @@ AFFINE = "LocalTensor<T> gamma, LocalTensor<T> beta"
 
 def padded(count: int, type_size: int = 4) -> int:
     """To whole blocks."""
-    return count + -count % (BLOCK_BYTES // type_size)
+    return round_up(count, BLOCK_BYTES // type_size)
 
 
 def leading(shape: Shape, rank: int, type_size: int) -> Shape:

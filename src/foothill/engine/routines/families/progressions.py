@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from foothill.engine.hardware import REPEAT_BYTES
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.refusals import nothing_to_do, require_range
 from foothill.engine.routines.temporaries import LIMITS
-from foothill.engine.routines.tensors import BLOCK_BYTES, REPEAT_BYTES, Tensor
+from foothill.engine.routines.tensors import BLOCK_BYTES, Tensor
 from foothill.formulas import Array
 from foothill.rounding import pieces
 

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from foothill.engine.hardware import REPEAT_BYTES
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.elementwise import BINARY, REALS, TEMPLATE, TMP, UNARY
 from foothill.engine.routines.figures import of_rank, require_type_size
 from foothill.engine.routines.records import U32, Choice, Record
 from foothill.engine.routines.refusals import refusal, require_multiple, require_range
 from foothill.engine.routines.temporaries import LIMITS, SHAPE, Shape, elements_of
-from foothill.engine.routines.tensors import BLOCK_BYTES, REPEAT_BYTES, Tensor
+from foothill.engine.routines.tensors import BLOCK_BYTES, Tensor
 from foothill.formulas import Array
 from foothill.formulas.integers import saturated
 from foothill.rounding import pieces, round_up

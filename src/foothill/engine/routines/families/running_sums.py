@@ -8,6 +8,7 @@ from foothill.engine.routines.records import U32, Choice, Record
 from foothill.engine.routines.refusals import require_multiple, require_range
 from foothill.engine.routines.temporaries import LIMITS, SHAPE, Shape, elements_of
 from foothill.engine.routines.tensors import Tensor
+from foothill.rounding import pieces
 
 _TRANSPOSED_ROWS = 16  # at a time
 
@@ -42,7 +43,7 @@ def sizes(shape: Shape, type_size: int, last_axis: bool) -> tuple[int, int]:
     if not last_axis:
         return (4 * count, 4 * count) if type_size == 2 else (0, 0)
     least = _TRANSPOSED_ROWS * columns * (6 if type_size == 2 else 2 * type_size)
-    return -(-rows // _TRANSPOSED_ROWS) * least, least
+    return pieces(rows, _TRANSPOSED_ROWS) * least, least
 
 
 @kernel(

@@ -4,12 +4,13 @@ import math
 
 import numpy as np
 
+from foothill.engine.hardware import REPEAT_BYTES
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.elementwise import TMP
 from foothill.engine.routines.records import U32, Record
 from foothill.engine.routines.refusals import refusal, require_multiple, require_range
 from foothill.engine.routines.temporaries import LIMITS, SHAPE, Shape, elements_of
-from foothill.engine.routines.tensors import BLOCK_BYTES, HALVES, REPEAT_BYTES, Tensor
+from foothill.engine.routines.tensors import BLOCK_BYTES, HALVES, Tensor
 from foothill.formulas import Array
 
 kernel.declared_in(

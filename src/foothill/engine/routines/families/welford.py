@@ -5,14 +5,16 @@ Each lane keeps its mean, and its `squares`: the sum of its squared distances fr
 
 import numpy as np
 
+from foothill.engine.hardware import REPEAT_BYTES
 from foothill.engine.routines.declarations import host, kernel
 from foothill.engine.routines.elementwise import REALS, TMP
 from foothill.engine.routines.families.norm_passes import leading
 from foothill.engine.routines.records import F32, U32, Record
 from foothill.engine.routines.refusals import refusal, require_multiple, require_range
 from foothill.engine.routines.temporaries import LIMITS, SHAPE, Shape
-from foothill.engine.routines.tensors import REPEAT_BYTES, Tensor
+from foothill.engine.routines.tensors import Tensor
 from foothill.formulas import Array
+from foothill.rounding import pieces
 
 _LANES = REPEAT_BYTES // 4
 _FINALIZE_LEAST = 4 * REPEAT_BYTES
@@ -56,7 +58,7 @@ kernel.define("constexpr WelfordUpdateConfig WFUPDATE_DEFAULT_CFG;")
 def update_limits(shape: Shape, type_size: int, reuse: bool) -> tuple[int, int]:
     rows, length = leading(shape, 2, type_size)
     least = (3 if type_size == 2 else 1 if reuse else 2) * REPEAT_BYTES
-    return -(-rows * length // _LANES) * least, least
+    return pieces(rows * length, _LANES) * least, least
 
 
 @kernel(
