@@ -1,4 +1,5 @@
 // Two streams, a graph with a fork, and every kind of range. Tests find its lines by their comments.
+#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <thread>
@@ -11,6 +12,13 @@ void* stamp(const char* text) {
   void* made = aclprofCreateStamp();
   aclprofSetStampTraceMessage(made, text, strlen(text));
   return made;
+}
+
+std::atomic<bool> all_submitted;
+
+void dawdle(void*) {
+  do std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  while (!all_submitted);
 }
 
 int main() {
@@ -27,10 +35,11 @@ int main() {
 
   mstxDomainHandle_t domain = mstxDomainCreateA("mine");
   mstxRangeId slow = mstxDomainRangeStartA(domain, "slow", first);
-  aclrtLaunchHostFunc(first, [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(200)); }, nullptr);
+  aclrtLaunchHostFunc(first, dawdle, nullptr);
   mstxDomainRangeEnd(domain, slow);
   aclrtRecordEvent(event, first);       // record
   aclrtStreamWaitEvent(second, event);  // wait
+  all_submitted = true;
   aclrtSynchronizeDevice();
 
   aclmdlRI graph;
