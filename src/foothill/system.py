@@ -98,8 +98,14 @@ def lineage(pid: int) -> list[int]:
     return pids
 
 
+def interpreter() -> str:
+    """One path for this Python, under whichever of its names it was started. It stays inside a virtual environment."""
+    versioned = Path(sys.executable).with_name("python{}.{}".format(*sys.version_info))
+    return str(versioned) if versioned.exists() and versioned.samefile(sys.executable) else sys.executable
+
+
 def python_command(module: str) -> list[str]:
     """The command that runs `main()` of one of our modules, whatever PYTHONPATH and the directory hold."""
     home = str(Path(__file__).resolve().parent.parent)
     code = f"import sys; sys.path.insert(0, {home!r}); from {module} import main; sys.exit(main())"
-    return [sys.executable, "-E", "-P", "-c", code]
+    return [interpreter(), "-E", "-P", "-c", code]

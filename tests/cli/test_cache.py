@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from support import FOOTHILL, ROOT, execute
@@ -92,6 +93,11 @@ def test_a_full_disk_and_then_eight_first_runs_at_once(sdk, tmp_path):
     assert done.stdout == "status 2\n" + "Ascend910B1: 0 2 4 ... 8190\n" * 8 + "1\n", done.stderr
     assert "No space left on device" in done.stderr
     assert done.stderr.count("building the SDK") == 1
+
+
+def test_each_name_of_this_python_finds_the_same_sdk(sdk):
+    pythons = [each for each in Path(sys.executable).parent.glob("python*") if each.samefile(sys.executable)]
+    assert {execute([each, "-m", "foothill", "sdk"]).stdout for each in pythons} == {f"{sdk.root}\n"}
 
 
 @pytest.mark.parametrize("limit", ["4G", "0", "-1"])

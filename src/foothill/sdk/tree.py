@@ -3,12 +3,11 @@
 import os
 import platform
 import shlex
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from foothill import cache
+from foothill import cache, system
 from foothill.toolchain import gnu
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -90,7 +89,7 @@ def ensure() -> Sdk:
     status = Path(compiler).stat()
     own_compiler = shlex.split(os.environ.get(OWN_COMPILER_VARIABLE, "")) or [compiler]
     toolchain = f"{compiler} {status.st_size} {status.st_mtime_ns} {_cpu()} {own_compiler}"
-    key = cache.digest(toolchain, sys.executable, *sorted(_stamps(str(PACKAGE))))
+    key = cache.digest(toolchain, system.interpreter(), *sorted(_stamps(str(PACKAGE))))
     link = cache.directory("sdk-links") / key
     if not link.exists():
         from foothill.sdk import build
