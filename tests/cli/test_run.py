@@ -1,5 +1,8 @@
 """`foothill run`: targets, options, streams and the exit status."""
 
+import json
+import os
+
 import pytest
 from support import FOOTHILL, ROOT, execute, line_of
 
@@ -36,6 +39,17 @@ def test_input_output_and_status_are_the_programs(run):
 def test_a_closed_pipe_ends_the_program_as_usual(sdk):
     done = execute(["bash", "-c", '"$@" | head -n 1; echo ${PIPESTATUS[0]}', "-", *FOOTHILL, "run", "yes"])
     assert (done.stdout, done.stderr) == ("y\n141\n", "")
+
+
+@pytest.mark.parametrize(("command", "status"), [("run --profile", 66), ("test", 1)])
+def test_a_reader_that_has_left_costs_no_report(sdk, tmp_path, command, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = *command.split(), "--sarif", "found.sarif", "-DFORGET_SYNC", ROOT / "examples/scale.asc"
+    with os.fdopen(writer) as pipe:
+        done = execute([*FOOTHILL, *arguments], cwd=tmp_path, capture_output=False, stdout=pipe, stderr=pipe)
+    [result] = json.loads((tmp_path / "found.sarif").read_text())["runs"][0]["results"]
+    assert (done.returncode, result["ruleId"]) == (status, "pipe-race")
 
 
 def test_other_descriptors_are_passed_on(sdk):

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from foothill import __version__
-from foothill.cli import test_options, values
+from foothill.cli import output, test_options, values
 from foothill.errors import UsageError
 
 USAGE_STATUS = 2
@@ -15,6 +15,7 @@ FINDINGS_STATUS = 66
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    output.outlast_readers()
     arguments = _parser().parse_args(argv)
     try:
         status: int = importlib.import_module(f"{__name__}.{arguments.command}").main(arguments)
