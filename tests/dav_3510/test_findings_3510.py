@@ -20,6 +20,8 @@ FAULTS = {
     9: ("VectorFault", "param-range", "mode 4"),
     10: ("VectorFault", "uninitialized", "Adds"),
     11: ("VectorFault", "param-range", "loop1DstStride is 16"),
+    12: ("VectorFault", "out-of-bounds", "that the compiler keeps"),
+    13: ("VectorFault", "out-of-bounds", "past the end of UB"),
     20: ("CubeFault", "bad-route", "needs it in L1"),
     21: ("CubeFault", "bad-route", "fill L0A"),
     22: ("CubeFault", "bad-route", "into L0A"),
@@ -60,6 +62,30 @@ def test_a_read_of_ub_races_with_a_neighbours_copy(card_950, kernels_950):
     assert {(each.rule, "of UB" in str(each)) for each in caught.value.findings} == {("core-race", True)}
 
 
+def test_what_an_unsupported_kernel_left_unwritten_is_no_fault(run, tmp_path):
+    (tmp_path / "gap.asc").write_text("""#include "acl/acl.h"
+#include "kernel_operator.h"
+__global__ __vector__ void Gap(__gm__ uint64_t* out) {
+  AscendC::LocalTensor<uint64_t> x(AscendC::TPosition::VECCALC, 0, 8);
+  AscendC::Max(x, x, x, 8);
+  *out = 1;
+}
+int main() {
+  uint64_t *out, result;
+  aclrtSetDevice(0), aclrtMalloc((void**)&out, 8, ACL_MEM_MALLOC_HUGE_FIRST);
+  Gap<<<1>>>(out);
+  aclrtSynchronizeDevice(), aclrtMemcpy(&result, 8, out, 8, ACL_MEMCPY_DEVICE_TO_HOST);
+}
+""")
+    assert run("--chip", "Ascend950PR_9599", "gap.asc").rules == ["unsupported"]
+
+
+def test_a_simd_function_is_unsupported_by_name(card_950):
+    source = "__simd_vf__ void f(__ubuf__ float*) {}\n__global__ __vector__ void k() { asc_vf_call<f>(nullptr); }"
+    with pytest.raises(foothill.CompileError, match="unsupported: Foothill lacks the register API"):
+        card_950.compile_source('#include "kernel_operator.h"\n' + source)
+
+
 def test_dav_2201_lacks_these(sdk):
     source = '#include "kernel_operator.h"\n__global__ __vector__ void k() { AscendC::Neg(); AscendC::Mutex m; }'
     with foothill.Card("Ascend910B1") as card, pytest.raises(foothill.CompileError, match="Neg, Mutex: only for"):
@@ -72,6 +98,7 @@ def test_dav_2201_lacks_these(sdk):
         ("'AscendC::Reg' has not been declared", "the register API (Reg)"),
         ("'fp8_e4m3fn_t' was not declared in this scope", "floating-point types (fp8_e4m3fn_t)"),
         ("fatal error: tensor_api/tensor.h: No such file", "the tensor API"),
+        ("'FmodConfig' in namespace 'AscendC' does not name a type", "FmodConfig"),
         ("'MmadMx' is not a member of 'AscendC'", "the MX formats (MmadMx)"),
     ],
 )

@@ -152,3 +152,21 @@ int main() { aclrtSetDevice(0); Sum<<<1>>>(); aclrtSynchronizeDevice(); printf("
 """)
     done = run("sides.asc")
     assert (done.stdout, done.stderr) == ("[AIV Block 0/1] 4403\n3\n", "")
+
+
+@pytest.mark.parametrize(
+    ("arch", "sizes"),
+    [
+        (2201, (196_352, 524_032, 65_536, 131_072, 1024, 196_608, 188_416, 524_160, 131_072)),
+        (3002, (253_952, 1_048_576, 65_536, 131_072, 1024, 253_952, 253_952, 1_048_576, 131_072)),
+        (3113, (131_072, 524_288, 32_768, 65_536, 1024, 120_832, 120_832, 524_288, 65_536)),
+        (3510, (253_952, 524_288, 65_536, 262_144, 4096, 253_952, 253_952, 524_288, 262_144)),
+    ],
+)
+def test_the_sizes_that_the_vendors_headers_state(sdk, arch, sizes):
+    names = "ASC_UB_SIZE ASC_L1_SIZE ASC_L0B_SIZE ASC_L0C_SIZE ASC_BT_SIZE".split()
+    names += "TOTAL_UB_SIZE TMP_UB_OFFSET TOTAL_L1_SIZE TOTAL_L0C_SIZE".split()
+    checks = "".join(f"static_assert({name} == {size});\n" for name, size in zip(names, sizes, strict=True))
+    source = f'#include "basic_api/memory_sizes.h"\nusing namespace AscendC;\n{checks}'
+    command = [sdk.compiler, "-fsyntax-only", f"-I{sdk.root}/include", f"-D__NPU_ARCH__={arch}", "-xc++", "-"]
+    assert execute(command, input=source).stderr == ""

@@ -67,6 +67,7 @@ class Chip:
     pads_allocations: bool = True  # whether aclrtMalloc adds 32 bytes
     link: str = "PHB"  # between two packages, as aclrtGetDevicesTopo names it
     devices_per_package: int = 1
+    reserved_ub_kib: int = 0  # which the compiler keeps for itself, above those of `local_kib`
 
 
 @functools.cache

@@ -158,7 +158,7 @@ class WorkerPool:
     def __init__(self, chip: Chip, library: Path, memory_fd: int, scratch: Path) -> None:
         sizes = [str(chip.local_kib.get(memory.name, 0) * 1024) for memory in Memory if memory is not Memory.MAX]
         self._library = str(library)
-        self._figures = [*sizes, str(chip.arch)]
+        self._figures = [*sizes, str(chip.reserved_ub_kib * 1024), str(chip.arch)]
         self._memory_fd = memory_fd
         self._scratch = scratch
         self._layout = Layout()

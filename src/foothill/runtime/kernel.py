@@ -175,8 +175,9 @@ class KernelLaunch(Launch):
             thread.process.report(Finding(rules.OUT_OF_BOUNDS, title, Label.at(self.site), help=help, lenient=True))
 
     def reshape(self, shape: Shape) -> None:
-        threads.check(self.function.kernel, shape)
-        self.shape = Shape(shape.grid, shape.block, shape.dynamic_bytes, self.function.kernel.static_bytes)
+        kernel = self.function.kernel
+        threads.check(kernel, shape)
+        self.shape = Shape(shape.grid, shape.block, shape.dynamic_bytes, kernel.static_bytes, kernel.unreserved_bytes)
 
     def run(self, lane: Lane) -> None:
         process, name, start_ns = lane.process, self.function.kernel.name, time.monotonic_ns()
@@ -211,6 +212,8 @@ class KernelLaunch(Launch):
             raise self._overdue(first, cores, related=tuple(others), mentions=mentions, scope=scope)
         if cores:
             cause = next((each for each in reversed(findings) if each.level is rules.Level.ERROR), findings[-1])
+            for allocation in self.allocations:
+                allocation.missed_work |= cause.rule is rules.UNSUPPORTED
             hangs = cause.rule is rules.DEADLOCK  # until the card's time-out
             raise KernelFault(self.timeout_status if hangs else self.fault_status, cause.title, self, cores)
 

@@ -109,9 +109,11 @@ class Shape(NamedTuple):
     block: tuple[int, ...] = ()
     dynamic_bytes: int = 0  # of UB
     static_bytes: int = 0  # of the arrays that the kernel declares there
+    unreserved_bytes: int = 0  # of the UB that the compiler would keep for itself
 
     def __bytes__(self) -> bytes:
-        return array("I", [*(self.grid + self.block or [0] * 6), self.dynamic_bytes, self.static_bytes]).tobytes()
+        sizes = self.dynamic_bytes, self.static_bytes, self.unreserved_bytes
+        return array("I", [*(self.grid + self.block or [0] * 6), *sizes]).tobytes()
 
 
 class TimeLimit(NamedTuple):

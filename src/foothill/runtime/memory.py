@@ -93,6 +93,7 @@ class Allocation:
     windows: list[range] = field(default_factory=list)  # the parts of host memory that kernels reach
     mirror: Mirror | None = None
     last_eager_write: Site | None = None  # None if a graph wrote it since
+    missed_work: bool = False  # a kernel that got it was stopped as unsupported
 
     @property
     def end(self) -> int:

@@ -136,7 +136,7 @@ class BlockCopy(Transfer):
     def _check_download(self, lane: Lane, source: Access) -> None:
         """An allocation of PyTorch's is no tensor, and its fallbacks to the CPU download fresh outputs."""
         allocation, written = source.allocation, lane.process.machine.memory.written
-        if allocation is None or written.any_written(source.extent.start, source.extent.end):
+        if allocation is None or allocation.missed_work or written.any_written(source.extent.start, source.extent.end):
             return
         if not written.any_written(allocation.address, allocation.end) and self.site.dialect is not Dialect.PYTORCH:
             title = f"{self.site.callee} downloads an allocation that nothing has written"

@@ -191,7 +191,7 @@ class _Unit:
         path = self.scratch / f"{current.value}.ii"
         headers = ["prelude.h", "cpu_launch.h", *["print.h"] * (self._is_ascend_c or current is not Pass.HOST)]
         headers += ["tiling_data.h"] * self._supplies_tiling_readers
-        macros = ["FOOTHILL_BISHENG", *_CPU_DEBUG_MACROS * self._options.cpu_debug]
+        macros = ["FOOTHILL_BISHENG", *_CPU_DEBUG_MACROS * self._options.cpu_debug, *self._options.unreserved]
         if self._options.simt:
             headers.append("simt/threads.h")
             macros.append("__NPU_COMPILER_INTERNAL_PURE_SIMT__")

@@ -21,6 +21,7 @@ _VENDOR_NAME = re.compile(
 )
 _VENDOR_HEADER = re.compile(
     r"(acl|aclnn|aclnnop|(adv|basic|c|simt|tensor)_api|ascendc|lib|register|tiling|kernel_tiling)/\S+|aclnn_\w+\.h"
+    r"|exe_graph/\S+|graph/operator\w*\.h"
 )
 
 # Foothill has these, as the vendor does, for dav-3510 alone.

@@ -22,8 +22,11 @@ _IGNORED_TOO = ("--gcc-toolchain", "-flto", "-fno-fat-lto-objects")
 _CORES = {"dav-c220-cube": CUBE, "dav-c220-vec": VECTOR}
 _MAX_OPTIONS_BYTES = 4 << 20  # of an @file
 _NOT_BUILT = ("-E", "-S")
-# Each frees UB that the compiler keeps for itself on dav-3510.
-_RESERVATIONS = {"--cce-disable-vf-stack-reserved-ubuf": 6 << 10, "--cce-disable-asc-reserved-ubuf": 2 << 10}
+# Each defines a macro, and frees that much of the UB that the compiler keeps for itself on dav-3510.
+_RESERVATIONS = {
+    "--cce-disable-vf-stack-reserved-ubuf": ("__ASC_DISABLE_VF_STACK_RESERVED__", 6 << 10),
+    "--cce-disable-asc-reserved-ubuf": ("__ASC_DISABLE_RESERVED_UBUF__", 2 << 10),
+}
 
 
 @dataclass
@@ -48,7 +51,7 @@ class Options:
     automatic_sync: bool = True
     arch: int = 2201
     simt: bool = False  # its kernels are SIMT kernels
-    unreserved: dict[str, int] = field(default_factory=dict)  # bytes of UB, by option
+    unreserved: dict[str, int] = field(default_factory=dict)  # bytes of UB, by macro
     common: list[str] = field(default_factory=list)  # for every pass
     host: list[str] = field(default_factory=list)
     device: list[str] = field(default_factory=list)
@@ -118,7 +121,7 @@ def _take_own_option(options: Options, name: str, value: str) -> bool:
     elif name == "--enable-simt":
         options.simt = True
     elif name in _RESERVATIONS:
-        options.unreserved[name] = _RESERVATIONS[name]
+        options.unreserved.update([_RESERVATIONS[name]])
     elif name == "-dc":
         options.separate = True
     elif name in ("-lib", "--cce-build-static-lib"):

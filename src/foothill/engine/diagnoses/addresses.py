@@ -27,6 +27,18 @@ def outside_memory(scene: Scene, memory: int, start: int, end: int, capacity: in
 
 
 @diagnosis
+def reserved_memory(scene: Scene, memory: int, start: int, end: int, capacity: int, writes: int) -> Finding:
+    return scene.finding(
+        rules.OUT_OF_BOUNDS,
+        f"{scene.call} {verb(writes)} the part of {Memory(memory).name} that the compiler keeps for itself",
+        f"{verb(writes)} bytes {start}..{end}, and that part starts at {capacity}",
+        notes=("a card lets it pass until a call spills registers there, or needs scratch space",),
+        help="use less, or compile with --cce-disable-vf-stack-reserved-ubuf and --cce-disable-asc-reserved-ubuf",
+        lenient=True,
+    )
+
+
+@diagnosis
 def outside_buffer(scene: Scene, start: int, end: int, capacity: int, writes: int) -> Finding:
     return scene.finding(
         rules.OUT_OF_BOUNDS,

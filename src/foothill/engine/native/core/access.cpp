@@ -103,17 +103,18 @@ void Core::check_global(Origin origin, Range hull, bool writes) {
 
 void Core::check_local(Origin origin, const abi::Operand& operand, Range hull, bool writes) {
   if (operand.memory >= Memory::MAX) fail("no_memory", origin, {});
-  if (!Range{0, capacity(operand.memory)}.contains(hull)) {
+  if (!Range{0, usable(operand.memory)}.contains(hull)) {
     if (is_array(*this, operand)) {
       check_buffer(*this, origin, operand, hull, writes);
       stop(origin.pc);
     }
-    fail("outside_memory", origin,
-         {{"memory", operand.memory},
-          {"start", hull.start},
-          {"end", hull.end},
-          {"capacity", capacity(operand.memory)},
-          {"writes", writes}});
+    Facts facts = {{"memory", operand.memory},
+                   {"start", hull.start},
+                   {"end", hull.end},
+                   {"capacity", usable(operand.memory)},
+                   {"writes", writes}};
+    if (!Range{0, capacity(operand.memory)}.contains(hull)) fail("outside_memory", origin, facts);
+    report("reserved_memory", origin, facts);
   }
   check_buffer(*this, origin, operand, hull, writes);
   uint64_t& dirty = dirty_bytes_[static_cast<int>(operand.memory)];

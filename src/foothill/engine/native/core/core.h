@@ -29,6 +29,7 @@ constexpr uint64_t round_up(uint64_t value, uint64_t multiple) { return (value +
 
 struct Chip {
   uint64_t local_bytes[kMemoryCount];
+  uint64_t reserved_bytes;  // which the compiler keeps for itself, above those of UB
   uint64_t arch;
 };
 
@@ -40,6 +41,7 @@ class Block;
 struct Shape {
   uint32_t grid[3], block[3];
   uint32_t dynamic_bytes, static_bytes;  // of the arrays in UB
+  uint32_t unreserved_bytes;
 };
 
 // What all cores of a launch share.
@@ -109,7 +111,11 @@ class Core {
   bool on_stack(uint64_t address) const { return fiber_.stack().contains({address, address + 1}); }
   bool has(Pipe pipe) const;
   bool has(Memory memory) const;
-  uint64_t capacity(Memory memory) const { return chip_.local_bytes[static_cast<int>(memory)]; }
+  uint64_t capacity(Memory memory) const { return size_with(memory, chip_.reserved_bytes); }
+  // The same, without what the compiler keeps of it.
+  uint64_t usable(Memory memory) const {
+    return size_with(memory, std::min<uint64_t>(launch_->shape.unreserved_bytes, chip_.reserved_bytes));
+  }
   uint64_t local_base(Memory memory) const { return memory < Memory::MAX ? bases_[static_cast<int>(memory)] : 0; }
   int64_t read_register(abi::Register which) const;
 
@@ -192,6 +198,9 @@ class Core {
  private:
   static void run_blocks();
   void begin_block();
+  uint64_t size_with(Memory memory, uint64_t more_ub) const {
+    return chip_.local_bytes[static_cast<int>(memory)] + (memory == Memory::UB ? more_ub : 0);
+  }
   void go_on_waiting(Origin origin, int flag);
   template <class Ranges>
   void record(Origin origin, Pipe pipe, Memory memory, uint64_t address, const Ranges& ranges, Range hull,

@@ -62,7 +62,7 @@ bool has_windows(const Core& core, Memory memory) {
 }
 
 void require_room_in_ub(Core& core, Origin origin, uint64_t fixed, uint64_t dynamic) {
-  uint64_t capacity = core.capacity(Memory::UB);
+  uint64_t capacity = core.usable(Memory::UB);
   if (fixed + dynamic <= capacity) return;
   core.fail("ub_exhausted", origin, {{"fixed", fixed}, {"dynamic", dynamic}, {"capacity", capacity}});
 }
@@ -81,7 +81,7 @@ Range take_static(Core& core, Origin origin, const abi::Array& array) {
     range = from(arrays.dynamic->end);
   taken.next = range.end;
   taken.sizes.emplace_back(array.memory, array.bytes);
-  if (range.end > core.capacity(array.memory)) fail_exhausted(core, origin, array.memory, range.end, taken.sizes);
+  if (range.end > core.usable(array.memory)) fail_exhausted(core, origin, array.memory, range.end, taken.sizes);
   return range;
 }
 

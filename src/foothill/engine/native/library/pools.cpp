@@ -215,7 +215,7 @@ void fail_exhausted(Core& core, Origin origin, Memory memory, uint64_t needed, c
     std::string list;
     for (auto [where, bytes] : sizes) list += where == memory ? std::to_string(bytes) + ' ' : "";
     core.report("exhausted", origin,
-                {{"memory", memory}, {"needed", needed}, {"capacity", core.capacity(memory)}, {"sizes", list.c_str()}});
+                {{"memory", memory}, {"needed", needed}, {"capacity", core.usable(memory)}, {"sizes", list.c_str()}});
   }
   core.stop(origin.pc);
 }

@@ -33,8 +33,8 @@ void declare(Core& core, Origin origin, abi::DeclareTensor& tensor) {
   } else if (tensor.source == Source::kRestOfPool) {
     const Pool& pool = all.pools[tensor.pool];
     uint64_t start = pool.next[static_cast<int>(memory)], needed = start + kBlockBytes + kUbMessageBytes;
-    if (needed > core.capacity(memory)) fail_exhausted(core, origin, memory, needed, pool.sizes);
-    tensor.offset = start, tensor.bytes = core.capacity(memory) - kUbMessageBytes - start;
+    if (needed > core.usable(memory)) fail_exhausted(core, origin, memory, needed, pool.sizes);
+    tensor.offset = start, tensor.bytes = core.usable(memory) - kUbMessageBytes - start;
   } else {
     tensor.offset = operand_in(core, memory, tensor.offset).address;  // GetPhyAddr gives a pointer here
   }

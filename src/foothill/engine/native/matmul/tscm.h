@@ -1,4 +1,4 @@
-// A vector core's copies into L1, which on dav-2201 go through Matmul's server.
+// A vector core's copies into L1, which go through Matmul's server. Later chips than dav-2201 have a route from UB.
 #pragma once
 
 #include "library/queues.h"
@@ -13,8 +13,9 @@ void hand_over(Core& core, Origin origin, const abi::Operand& destination);
 template <class Copy, void (*copy)(Core&, Origin, const Copy&)>
 void with_tscm(Core& core, Origin origin, const Copy& given) {
   const abi::Operand& destination = given.ends.destination;
-  if (destination.memory != Memory::L1 || core.arch() != 2201 || !has_server(core)) return copy(core, origin, given);
-  if (given.ends.source.memory != Memory::GM) {
+  bool from_ub = given.ends.source.memory != Memory::GM, has_route = from_ub && core.arch() != 2201;
+  if (destination.memory != Memory::L1 || has_route || !has_server(core)) return copy(core, origin, given);
+  if (from_ub) {
     follow(core, Pipe::MTE3, Pipe::V), core.spans[0].clear();
     copy(core, origin, given);
     return hand_over(core, origin, destination);

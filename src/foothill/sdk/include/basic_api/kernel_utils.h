@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "basic_api/memory_sizes.h"
 #include "foothill/positions.h"
 #include "utils/std/algorithm.h"
 #include "utils/std/cmath.h"
@@ -16,16 +17,10 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #endif
 
-constexpr uint64_t ASC_UB_SIZE = 192 * 1024 - 256, ASC_L1_SIZE = 512 * 1024 - 256, ASC_BT_SIZE = 1024;
-constexpr uint64_t ASC_L0A_SIZE = 64 * 1024, ASC_L0B_SIZE = 64 * 1024, ASC_L0C_SIZE = 128 * 1024;
-
 namespace AscendC {
 
-// Memories, in bytes. The top of UB is scratch for some instructions.
-constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024, TMP_UB_SIZE = 8 * 1024, TMP_UB_OFFSET = TOTAL_UB_SIZE - TMP_UB_SIZE;
-constexpr int32_t TOTAL_VEC_LOCAL_SIZE = TMP_UB_OFFSET;
-constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024 - 128, CACHE_LINE_SIZE = 64;
-constexpr uint32_t TOTAL_L0A_SIZE = ASC_L0A_SIZE, TOTAL_L0B_SIZE = ASC_L0B_SIZE, TOTAL_L0C_SIZE = ASC_L0C_SIZE;
+// Memory, in bytes.
+constexpr uint32_t CACHE_LINE_SIZE = 64;
 constexpr size_t RESERVED_WORKSPACE = 16 << 20;
 
 // Elements.

@@ -76,8 +76,8 @@ FOOTHILL_INLINE void ResetCtrlSpr() {
   SetCtrlSpr<startBit, endBit>(startBit == foothill::abi::ControlBit::kGovernsCasts);
 }
 
-FOOTHILL_INLINE constexpr uint32_t GetUBSizeInBytes() { return 248 * 1024; }
-FOOTHILL_INLINE uint32_t GetRuntimeUBSize() { return GetUBSizeInBytes(); }
+FOOTHILL_INLINE constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+FOOTHILL_INLINE uint32_t GetRuntimeUBSize() { return TOTAL_UB_SIZE + (g_coreType == AIV) * foothill::kFreedStackBytes; }
 FOOTHILL_INLINE constexpr uint32_t GetVecLen() { return 256; }
 
 // A delay, which changes no value.
